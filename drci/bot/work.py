@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from drci.bot import (
     conflicts,
@@ -25,39 +25,45 @@ from drci.github.errors import UnavailableError
 from drci.model import Repo
 from drci.store.database import DatabaseDownError
 
-IN_A_REPOSITORY: dict[type[tasks.Task], Callable[[Scope, Any], tasks.FollowUps]] = {
-    tasks.PullChanged: news.on_pull_changed,
-    tasks.RunChanged: recording.on_run_changed,
-    tasks.JobFinished: recording.on_job_finished,
-    tasks.OtherCiChanged: other_ci.on_changed,
-    tasks.BranchMoved: news.on_branch_moved,
-    tasks.DefaultBranchMoved: news.on_default_branch_moved,
-    tasks.AllChecksRerequested: news.on_all_checks_rerequested,
-    tasks.MadePrivate: installations.on_made_private,
-    tasks.IssueClosed: news.on_issue_closed,
-    tasks.SummaryDeleted: news.on_summary_deleted,
-    tasks.Commented: obeying.on_commented,
-    tasks.ButtonPressed: obeying.on_button_pressed,
-    tasks.MergeQueued: merge_queue.on_merge_queued,
-    tasks.Diagnose: diagnosing.on_diagnose,
-    tasks.RunCell: executing.on_run_cell,
-    tasks.ReadOtherCi: other_ci.on_read,
-    tasks.JudgeMergeGroup: merge_queue.on_judge_merge_group,
-    tasks.ReconcileRepo: reconciling.on_reconcile_repo,
-    tasks.SweepRepo: upkeep.on_sweep_repo,
-    tasks.Refresh: refreshing.on_refresh,
-    tasks.Greet: news.on_greet,
-    tasks.LookForConflict: conflicts.on_look_for_conflict,
-    tasks.RemindIfStale: reminding.on_remind_if_stale,
+
+class Kind(NamedTuple):
+    task: type[tasks.Task]
+    handler: Callable[[Any, Any], tasks.FollowUps]
+    """Takes a `Scope` for an event or a repository's task, and the `Bot` for any other."""
+
+
+# A waiting task is stored under its name here. A class may be renamed; these names may not.
+KINDS = {
+    "PullChanged": Kind(tasks.PullChanged, news.on_pull_changed),
+    "RunChanged": Kind(tasks.RunChanged, recording.on_run_changed),
+    "JobFinished": Kind(tasks.JobFinished, recording.on_job_finished),
+    "OtherCiChanged": Kind(tasks.OtherCiChanged, other_ci.on_changed),
+    "BranchMoved": Kind(tasks.BranchMoved, news.on_branch_moved),
+    "DefaultBranchMoved": Kind(tasks.DefaultBranchMoved, news.on_default_branch_moved),
+    "AllChecksRerequested": Kind(tasks.AllChecksRerequested, news.on_all_checks_rerequested),
+    "MadePrivate": Kind(tasks.MadePrivate, installations.on_made_private),
+    "IssueClosed": Kind(tasks.IssueClosed, news.on_issue_closed),
+    "SummaryDeleted": Kind(tasks.SummaryDeleted, news.on_summary_deleted),
+    "Commented": Kind(tasks.Commented, obeying.on_commented),
+    "ButtonPressed": Kind(tasks.ButtonPressed, obeying.on_button_pressed),
+    "MergeQueued": Kind(tasks.MergeQueued, merge_queue.on_merge_queued),
+    "Diagnose": Kind(tasks.Diagnose, diagnosing.on_diagnose),
+    "RunCell": Kind(tasks.RunCell, executing.on_run_cell),
+    "ReadOtherCi": Kind(tasks.ReadOtherCi, other_ci.on_read),
+    "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group),
+    "ReconcileRepo": Kind(tasks.ReconcileRepo, reconciling.on_reconcile_repo),
+    "SweepRepo": Kind(tasks.SweepRepo, upkeep.on_sweep_repo),
+    "Refresh": Kind(tasks.Refresh, refreshing.on_refresh),
+    "Greet": Kind(tasks.Greet, news.on_greet),
+    "LookForConflict": Kind(tasks.LookForConflict, conflicts.on_look_for_conflict),
+    "RemindIfStale": Kind(tasks.RemindIfStale, reminding.on_remind_if_stale),
+    "Reconcile": Kind(tasks.Reconcile, reconciling.on_reconcile),
+    "NoteReconciled": Kind(tasks.NoteReconciled, reconciling.on_note_reconciled),
+    "Redeliver": Kind(tasks.Redeliver, reconciling.on_redeliver),
+    "SyncInstallations": Kind(tasks.SyncInstallations, installations.on_sync),
+    "Sweep": Kind(tasks.Sweep, upkeep.on_sweep),
 }
-APP_WIDE: dict[type[tasks.Task], Callable[[Bot, Any], tasks.FollowUps]] = {
-    tasks.Reconcile: reconciling.on_reconcile,
-    tasks.NoteReconciled: reconciling.on_note_reconciled,
-    tasks.Redeliver: reconciling.on_redeliver,
-    tasks.SyncInstallations: installations.on_sync,
-    tasks.Sweep: upkeep.on_sweep,
-}
-KINDS = {kind.__name__: kind for kind in (*IN_A_REPOSITORY, *APP_WIDE)}
+STORED_NAMES = {kind.task: name for name, kind in KINDS.items()}
 
 # About a day's worth, at the longest wait.
 TRIES_WHILE_UNAVAILABLE = 300
@@ -66,13 +72,14 @@ WAITS_AFTER_ERROR = (5, 60, 600)
 
 
 def perform(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
+    handler = KINDS[STORED_NAMES[type(task)]].handler
     if isinstance(task, tasks.Event):
         repo: Repo | None = _learn(bot, task.repo)
     elif isinstance(task, tasks.RepoTask):
         repo = bot.store.repo(task.repo_id)
     else:
-        return APP_WIDE[type(task)](bot, task)
-    return IN_A_REPOSITORY[type(task)](Scope(bot, repo), task) if repo else []
+        return handler(bot, task)
+    return handler(Scope(bot, repo), task) if repo else []
 
 
 def wait_before_retry(error: Exception, failures: int) -> float | None:

@@ -25,7 +25,7 @@ from prometheus_client import Counter, Histogram
 
 from drci.bot import tasks
 from drci.bot.scope import Bot
-from drci.bot.work import KINDS, perform, wait_before_retry
+from drci.bot.work import KINDS, STORED_NAMES, perform, wait_before_retry
 from drci.service.logging import DELIVERY
 from drci.store import workers
 from drci.store.database import DatabaseDownError
@@ -195,7 +195,7 @@ def _work(envelope: Envelope) -> None:
 
 @DBOS.workflow(name="timer", max_recovery_attempts=10)
 def _on_timer(scheduled_at: datetime, kind: Any) -> None:
-    _enqueue(_sealed(KINDS[kind](), None))
+    _enqueue(_sealed(KINDS[kind].task(), None))
     _forget_finished()
 
 
@@ -274,9 +274,9 @@ def _sealed(work: tasks.Task | tasks.Later, delivery: str | None) -> Envelope:
     task, delay = (work.task, work.seconds) if isinstance(work, tasks.Later) else (work, None)
     fields = json.loads(encode(task))
     return Envelope(
-        kind=type(task).__name__, task=fields, delivery=delivery, failures=0, delay=delay
+        kind=STORED_NAMES[type(task)], task=fields, delivery=delivery, failures=0, delay=delay
     )
 
 
 def _opened(envelope: Envelope) -> tasks.Task:
-    return decode(KINDS[envelope["kind"]], json.dumps(envelope["task"]))
+    return decode(KINDS[envelope["kind"]].task, json.dumps(envelope["task"]))

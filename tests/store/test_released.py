@@ -60,4 +60,4 @@ def test_a_database_opens_whole(release, tmp_path):
 @pytest.mark.parametrize("release", ["v1"])
 def test_waiting_tasks_open_whole(release):
     for kind, task in json.loads((RELEASED / f"{release}.tasks.json").read_text()).items():
-        assert_opens_whole(KINDS[kind], json.dumps(task))
+        assert_opens_whole(KINDS[kind].task, json.dumps(task))
