@@ -19,8 +19,8 @@ from timeit import timeit
 import psutil
 import requests
 
+from drci.bot.handlers import perform
 from drci.bot.tasks import Refresh
-from drci.bot.work import perform
 from drci.diagnosis import SIGNATURE_VERSION
 from drci.model import Status
 from drci.store import tables

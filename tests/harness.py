@@ -13,9 +13,9 @@ from datetime import timedelta
 import requests
 import uvicorn
 
+from drci.bot.handlers import perform, wait_before_retry
 from drci.bot.scope import Bot
 from drci.bot.tasks import Later, Reconcile, Sweep, is_debounced
-from drci.bot.work import perform, wait_before_retry
 from drci.github.errors import UnavailableError
 from drci.report.comment import SUMMARY_MARKER
 from drci.service.app import create_app

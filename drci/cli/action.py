@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from drci.bot.action import on_event, wait_for_cells
 from drci.bot.scope import Scope
+from drci.bot.standalone.action import on_event, wait_for_cells
 from drci.cli.with_token import bot_in
 from drci.model import UserError
 from drci.settings import load_settings

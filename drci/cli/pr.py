@@ -28,7 +28,7 @@ def pr(pull: str, post: bool) -> None:
 
     It also takes the pull request's URL. It starts no job.
     """
-    from drci.bot import one_pull
+    from drci.bot.standalone import one_pull
     from drci.cli.with_token import bot_in
     from drci.github.errors import NotFoundError
     from drci.report.comment import SUMMARY_MARKER

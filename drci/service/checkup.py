@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from drci.bot.dispatched_cells import WORKFLOW_PATH
+from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.bot.scope import utc_now
 from drci.config import CONFIG_PATH, parse_config
 from drci.github import manifest

@@ -24,8 +24,8 @@ from dbos import (
 from prometheus_client import Counter, Histogram
 
 from drci.bot import tasks
+from drci.bot.handlers import KINDS, STORED_NAMES, perform, wait_before_retry
 from drci.bot.scope import Bot
-from drci.bot.work import KINDS, STORED_NAMES, perform, wait_before_retry
 from drci.service.logging import DELIVERY
 from drci.store import workers
 from drci.store.database import DatabaseDownError

@@ -11,8 +11,8 @@ from fastapi.responses import HTMLResponse, JSONResponse
 
 from drci.github import manifest
 from drci.github.errors import RefusedError, UnavailableError
-from drci.report.html import render_page
 from drci.report.links import SIGN_IN_CALLBACK
+from drci.report.pages.html import render_page
 from drci.service import credentials
 from drci.settings import Settings
 

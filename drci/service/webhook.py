@@ -13,9 +13,9 @@ from fastapi.responses import JSONResponse
 from prometheus_client import Counter
 from starlette.requests import ClientDisconnect
 
-from drci.bot.events import task_for
 from drci.bot.scope import Bot
 from drci.bot.tasks import Task
+from drci.bot.webhooks import task_for
 from drci.service.logging import DELIVERY
 from drci.service.promptly import promptly
 from drci.store.rows import decode, encode

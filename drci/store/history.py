@@ -6,8 +6,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from drci.history.overview import Failed
 from drci.model import Job, Status
-from drci.report.overview import Failed
 from drci.store import tables
 from drci.store.rows import Rows, decode
 

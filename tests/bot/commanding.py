@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 from pathlib import Path
 
-from drci.bot.dispatched_cells import WORKFLOW_PATH
+from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.config import CONFIG_PATH
 from drci.report.notices import REMINDER_PREFIX
 

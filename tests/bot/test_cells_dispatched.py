@@ -2,7 +2,7 @@
 
 import pytest
 
-from drci.bot.dispatched_cells import WORKFLOW_PATH
+from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.bot.tasks import RunCell
 from tests.bot.commanding import (
     ASSERTION,

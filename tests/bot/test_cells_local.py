@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from drci.bot.handlers import perform
 from drci.bot.tasks import RunCell
-from drci.bot.work import perform
 from tests.bot.commanding import findings, opened, repo_with, say, verdicts
 from tests.harness import summary, wait_for
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from drci.bot import publishing
+from drci.bot.pulls import publish as publishing
 from tests.bot.stories import (
     DISK_FULL,
     MISSING_KEY,

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from drci.bot import reminding
+from drci.bot.pulls import stale as reminding
 from tests.bot.commanding import (
     ASSERTION,
     SUITE,

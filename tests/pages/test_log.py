@@ -7,8 +7,8 @@ from random import Random
 import pytest
 import requests
 
-from drci.report import log_view
-from drci.report.log_view import LogView, StoredLog
+from drci.report.pages import log_view
+from drci.report.pages.log_view import LogView, StoredLog
 from tests.pages.stories import (
     ASSERTION,
     FLAKE,

@@ -3,7 +3,7 @@
 import pytest
 import requests
 
-from drci.report.html import render_page
+from drci.report.pages.html import render_page
 from drci.report.samples import sample_calls
 from tests.pages.stories import text_of
 

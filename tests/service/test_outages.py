@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from drci.bot.handlers import perform
 from drci.bot.tasks import Reconcile, ReconcileRepo
-from drci.bot.work import perform
 from tests.harness import summaries, summary
 
 ERROR = "ValueError: shapes do not align"

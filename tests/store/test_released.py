@@ -9,8 +9,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from drci import model
+from drci.bot.handlers import KINDS
 from drci.bot.scope import utc_now
-from drci.bot.work import KINDS
 from drci.store import Store
 from drci.store.notes import Note
 from tests.store.record import RELEASED

@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
+from drci.history.overview import per_day
 from drci.model import Failure, Job, Pull, Summary
 from drci.report.layout import Entry, report_of_pull
-from drci.report.log_view import LogView, StoredLog
-from drci.report.overview import per_day
+from drci.report.pages.log_view import LogView, StoredLog
 from drci.service.pages.visit import NoSuchPageError, Visit
 from drci.store import RepoStore
 

@@ -2,9 +2,9 @@
 
 from fastapi import Response
 
-from drci.report.grid import grids
-from drci.report.html import headline_of, warnings_of
 from drci.report.layout import report_of_pull
+from drci.report.pages.grid import grids
+from drci.report.pages.html import headline_of, warnings_of
 from drci.service.pages.visit import Visit
 
 

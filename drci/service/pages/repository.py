@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from fastapi import Response
 
-from drci.report import overview
-from drci.report.html import headline_of
-from drci.service.pages.breakages import breakages
+from drci.history import overview
+from drci.history.breakages import breakages
+from drci.report.pages.html import headline_of
 from drci.service.pages.visit import Visit
 
 PERIODS, USUAL_PERIOD = (7, 30, 90), 30

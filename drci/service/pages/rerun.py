@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from fastapi import Response
 
-from drci.bot.obeying import FINDING_BUTTON, authorise_button
-from drci.bot.refusals import CommandRefusedError
+from drci.bot.commands.receive import FINDING_BUTTON, authorise_button
+from drci.bot.pulls.replies import CommandRefusedError
 from drci.bot.scope import Scope
 from drci.bot.tasks import ButtonPressed
 from drci.model import Pull, Remedy, Repo, RerunState, Summary
-from drci.report.html import reply_of
 from drci.report.layout import Entry, report_of_pull
 from drci.report.notices import Reply, ReplyKind
+from drci.report.pages.html import reply_of
 from drci.service.pages.visit import Visit
 
 STATUSES = {

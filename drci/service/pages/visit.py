@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from drci.model import Job, Pull, Repo
-from drci.report.html import render_page
+from drci.report.pages.html import render_page
 from drci.report.style import Style
 from drci.service.pages.site import Site
 from drci.store import RepoStore

@@ -1,0 +1,1 @@
+"""A matrix cell's life: queued, paid for, run and stored."""

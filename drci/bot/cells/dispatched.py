@@ -1,0 +1,187 @@
+"""Cells on the team's own runners. A run's title says which cell it is."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from drci.bot.affected import readers_of_job
+from drci.bot.cells import budget as budgeting
+from drci.bot.cells import queue as cells
+from drci.bot.scope import Scope
+from drci.bot.tasks import FollowUps
+from drci.config import Suite
+from drci.diagnosis import diagnose_text
+from drci.github.errors import NotFoundError, RefusedError, UnavailableError
+from drci.matrix.actions import WORKFLOW, Ticket, dispatch_inputs, read_title
+from drci.matrix.order import Outcome, finished_job
+from drci.matrix.reading import read_outcome
+from drci.model import Gap, Job, Provider, Pull, Run, Status, Text, UserError
+from drci.providers import actions
+from drci.store.notes import Note
+
+WORKFLOW_PATH = f".github/workflows/{WORKFLOW}"
+DISPATCHED_AT = Note("dispatched-at", datetime)
+TIME_TO_APPEAR = timedelta(seconds=20)
+LOST_AFTER = timedelta(hours=1)
+RUNS_SEARCHED = 300
+NEVER_APPEARED = Text("its workflow run never appeared", "对应的 workflow 运行始终没有出现")
+
+
+def dispatch(scope: Scope, job: Job, suite: Suite) -> Job:
+    """Dispatches the cell, unless an earlier try did and only its answer was lost."""
+    assert job.cell and job.base_sha
+    cell_id = job.key.removeprefix(cells.KEY_PREFIX)
+    tried_at = scope.data.notes.get(DISPATCHED_AT, job.key)
+    if job.run_id:
+        return job
+    if tried_at:
+        for run, ticket in _recent(scope):
+            if ticket.id == cell_id:
+                return _updated(scope, job, run)
+        if scope.bot.now() - tried_at < TIME_TO_APPEAR:
+            raise UnavailableError("the dispatched run is not listed yet", retry_after=5)
+    head = cells.head_of(job)
+    pull = scope.data.pulls.get(job.pull or 0)
+    branch = job.branch or (scope.evidence_branch(pull) if pull else "")
+    ticket = Ticket(cell_id, job.cell, job.pull, head, job.base_sha, branch, job.experiment)
+    scope.data.notes.put(DISPATCHED_AT, job.key, scope.bot.now())
+    try:
+        inputs = dispatch_inputs(ticket, suite)
+        scope.github.workflows.dispatch(WORKFLOW, scope.repo.default_branch, inputs)
+    except RefusedError as error:
+        reason = Text(f"GitHub refused: {error.message}", f"GitHub 拒绝了请求：{error.message}")
+        return replace(job, status=Status.NOT_RUN, not_run_because=reason)
+    return job
+
+
+def follow(scope: Scope, run: Run) -> FollowUps:
+    """Takes news of a run, if it is a cell that we dispatched."""
+    ticket = _ticket_of(scope, run)
+    job = ticket and _job_of(scope, ticket, run)
+    if not job:
+        return []
+    is_duplicate = job.run_id not in (None, run.id)
+    is_unwanted = is_duplicate or job.status is Status.CANCELLED
+    if is_unwanted and run.attempt == 1 and not run.conclusion and not scope.bot.shadow:
+        scope.github.workflows.cancel(run.id)
+    if is_duplicate:
+        return []
+    if job.status is Status.RUNNING or (is_unwanted and run.conclusion):
+        job = _updated(scope, job, run)
+    if run.attempt > 1 and run.conclusion:
+        _record_rerun(scope, job, run)
+    return readers_of_job(scope, job) if run.conclusion else []
+
+
+def discover(scope: Scope, pull: Pull) -> None:
+    """With no database, the runs themselves are the record of this head's cells."""
+    recent = list(_recent(scope))
+    on_head = [(run, ticket) for run, ticket in recent if ticket.head == pull.head_sha]
+    bases = {(ticket.base, ticket.cell) for _, ticket in on_head}
+    on_base = [(run, t) for run, t in recent if not t.head and (t.base, t.cell) in bases]
+    still_running = [(run, t) for run, t in recent if t.pull == pull.number and not run.conclusion]
+    for run, _ in dict.fromkeys(on_head + on_base + still_running):
+        follow(scope, run)
+
+
+def catch_up(scope: Scope) -> FollowUps:
+    """Settles the dispatched cells whose webhooks never came."""
+    running = {
+        job: scope.data.notes.get(DISPATCHED_AT, job.key) for job in scope.data.jobs.running()
+    }
+    dispatched = {job: at for job, at in running.items() if at}
+    runs = {cells.KEY_PREFIX + t.id: run for run, t in _recent(scope)} if dispatched else {}
+    follow_ups: FollowUps = []
+    for job, at in dispatched.items():
+        run = runs.get(job.key)
+        with suppress(NotFoundError):
+            run = run or (scope.github.workflows.run(job.run_id) if job.run_id else None)
+        if run:
+            follow_ups += follow(scope, run)
+        elif scope.bot.now() - at > LOST_AFTER:
+            lost = replace(job, status=Status.NOT_RUN, not_run_because=NEVER_APPEARED)
+            scope.data.jobs.save(lost, only_if=Status.RUNNING)
+            scope.data.spending.settle(lost.key, 0)
+            follow_ups += readers_of_job(scope, lost)
+    return follow_ups
+
+
+def _recent(scope: Scope) -> Iterator[tuple[Run, Ticket]]:
+    with suppress(NotFoundError):
+        for run in islice(scope.github.workflows.runs_of(WORKFLOW), RUNS_SEARCHED):
+            if ticket := _ticket_of(scope, run):
+                yield run, ticket
+
+
+def _ticket_of(scope: Scope, run: Run) -> Ticket | None:
+    """Only someone with write access can dispatch the default branch's workflow."""
+    dispatched = run.event == "workflow_dispatch" and run.head_branch == scope.repo.default_branch
+    is_ours = dispatched and run.path.partition("@")[0] == WORKFLOW_PATH
+    return read_title(run.title) if is_ours else None
+
+
+def _job_of(scope: Scope, ticket: Ticket, run: Run) -> Job | None:
+    key = cells.KEY_PREFIX + ticket.id
+    if not scope.bot.stateless:
+        return scope.data.jobs.get(key)
+    job = Job(
+        key=key,
+        name=ticket.cell.name,
+        provider=Provider.CELL,
+        status=Status.RUNNING,
+        sha=ticket.head or ticket.base,
+        code=cells.code_of(ticket.head, ticket.base),
+        branch=None if ticket.head else ticket.branch,
+        pull=ticket.pull,
+        base_sha=ticket.base,
+        started_at=run.created_at,
+        cell=ticket.cell,
+        experiment=ticket.experiment,
+    )
+    return scope.data.jobs.add(job)
+
+
+def _updated(scope: Scope, job: Job, run: Run) -> Job:
+    """The job is the run's first attempt."""
+    run = run if run.attempt == 1 else scope.github.workflows.run(run.id, 1)
+    job = replace(job, run_id=run.id, url=run.url)
+    if run.conclusion:
+        job = _finished(scope, job, run)
+        scope.data.spending.settle(job.key, job.gpu_minutes)
+    scope.data.jobs.save(job, only_if=Status.RUNNING)
+    return job
+
+
+def _record_rerun(scope: Scope, first: Job, run: Run) -> None:
+    """Someone pressed GitHub's own button, which runs the same cell on the same merge."""
+    key = f"{first.key}-{run.attempt}"
+    if not scope.data.jobs.get(key):
+        again = replace(first, key=key, run_id=run.id, attempt=first.attempt + run.attempt - 1)
+        scope.data.jobs.add(_finished(scope, again, run))
+
+
+def _finished(scope: Scope, job: Job, run: Run) -> Job:
+    assert job.cell
+    workflows, gpus = scope.github.workflows, budgeting.gpus_of(scope, job.cell)
+    status = actions.STATUSES.get(run.conclusion or "", Status.FAILED)
+    listed = next((each for each in workflows.jobs(run.id) if each.attempt == run.attempt), None)
+    if listed is None:
+        status = Status.CANCELLED if status is Status.CANCELLED else Status.FAILED
+        return replace(job, status=status, gap=Gap.NO_LOG, finished_at=scope.bot.now())
+    with TemporaryDirectory(prefix="drci-") as folder:
+        log = Path(folder) / "cell.log"
+        gap = actions.save_log(workflows, listed.id, log)
+        outcome = Outcome(status, gpus=gpus) if gap is Gap.NO_LOG else read_outcome(log, status)
+        times = {"started_at": listed.started_at, "finished_at": listed.finished_at}
+        outcome = replace(outcome, host=listed.runner, **times)  # type: ignore[arg-type]
+        job = finished_job(replace(job, url=listed.url), outcome, log, scope.config.rules)
+        with suppress(UserError, OSError):
+            scope.data.logs.save(job.key, log)
+    if job.gap is Gap.NO_LOG:
+        lost = diagnose_text("\n".join(workflows.annotations(listed.id))).failures
+        return replace(job, failures=lost, gap=None if lost else Gap.NO_LOG)
+    return replace(job, gap=job.gap or gap) if job.status is Status.FAILED else job

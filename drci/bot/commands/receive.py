@@ -1,0 +1,158 @@
+"""Take a command from a comment or a button: decide who may, carry it out once, and answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+from functools import cache, partial
+from zlib import crc32
+
+import drci_rerun as policy
+from drci.bot.commands.carry_out import Request, carry_out, rerun_finding, run_afresh
+from drci.bot.pulls.replies import CommandRefusedError, answer, refusal
+from drci.bot.scope import CONFIG_FILE, Scope
+from drci.bot.tasks import ButtonPressed, Commented, FollowUps, Refresh
+from drci.github.errors import RefusedError
+from drci.model import Pull
+from drci.report.notices import Reply, ReplyKind
+from drci.store.notes import Note
+
+ANSWERS = Note("answers", tuple[Reply, ...])
+FINDING_BUTTON = "finding:"
+BUTTONS: dict[str, policy.Command] = {
+    "rerun-failed": policy.Rerun(policy.Scope.FAILED),
+    "rerun-flaky": policy.Rerun(policy.Scope.FLAKY),
+    "fresh-run": policy.Run(),
+    "rerequested": policy.Refresh(),
+}
+NEEDS_STATE = (policy.Known, policy.Approve, policy.Compare, policy.Mute, policy.Unmute)
+
+
+def on_commented(scope: Scope, task: Commented) -> FollowUps:
+    comment = task.comment
+    scope.data.notes.drop(CONFIG_FILE)
+    commands = policy.parse(comment.body, scope.config.alias)
+    if not commands or scope.bot.shadow:
+        return []
+    # A locked conversation takes no reaction, and a maintainer can still give commands in it.
+    with suppress(RefusedError):
+        scope.github.react(comment.id, "eyes")
+
+    @cache
+    def pull_and_asker() -> tuple[Pull, policy.Asker]:
+        pull = scope.fetch_pull(task.pull)
+        return pull, _asker(scope, pull, comment.author, comment.created_at, task.received_at)
+
+    def obey(command: policy.Command | policy.Mistake) -> tuple[Reply, ...]:
+        pull, asker = pull_and_asker()
+        reply = _obey(scope, pull, comment.author, asker, command, comment.id)
+        return (reply,) if reply else ()
+
+    replies: list[Reply] = []
+    for index, command in enumerate(commands):
+        subject = f"{comment.id}:{index}"
+        replies += scope.data.notes.remember(ANSWERS, subject, partial(obey, command))
+    answer(scope, task.pull, comment.id, replies, comment.author)
+    return _refreshes(scope, task.pull, comment.author, commands)
+
+
+def on_button_pressed(scope: Scope, task: ButtonPressed) -> FollowUps:
+    def obey() -> tuple[Reply, ...]:
+        try:
+            request = authorise_button(scope, task)
+            if task.button.startswith(FINDING_BUTTON):
+                rerun_finding(request, task.button.removeprefix(FINDING_BUTTON))
+            elif task.button == "fresh-run":
+                run_afresh(request)
+            else:
+                carry_out(request, BUTTONS[task.button])
+            _record_approval(scope, request)
+        except CommandRefusedError as refused:
+            is_double_click = refused.reply.kind is ReplyKind.ALREADY_RUNNING
+            return () if is_double_click else (refused.reply,)
+        return ()
+
+    if scope.bot.shadow or not (task.button in BUTTONS or task.button.startswith(FINDING_BUTTON)):
+        return []
+    replies = scope.data.notes.remember(ANSWERS, task.delivery, obey)
+    answer(scope, task.pull, crc32(task.delivery.encode()), replies, task.user)
+    return [Refresh(scope.repo.id, task.pull)]
+
+
+def authorise_button(scope: Scope, press: ButtonPressed) -> Request:
+    """Raises CommandRefusedError, and changes nothing, so a page may ask before it acts."""
+    pull = scope.fetch_pull(press.pull)
+    if pull.head_sha != press.sha:
+        raise refusal(ReplyKind.NOT_THE_HEAD, sha=pull.head_sha)
+    asker = _asker(scope, pull, press.user, scope.bot.now(), scope.bot.now())
+    command = BUTTONS.get(press.button, policy.Rerun())
+    return _authorise(scope, pull, press.user, asker, command, press.delivery)
+
+
+def _obey(
+    scope: Scope,
+    pull: Pull,
+    user: str,
+    asker: policy.Asker,
+    command: policy.Command | policy.Mistake,
+    comment_id: int,
+) -> Reply | None:
+    if isinstance(command, policy.Misspelled):
+        return Reply(ReplyKind.MISSPELLED, asdict(command))
+    if isinstance(command, policy.BadArguments):
+        return Reply(ReplyKind.BAD_ARGUMENTS, asdict(command))
+    if isinstance(command, policy.Help):
+        return Reply(ReplyKind.HELP)
+    if scope.bot.stateless and isinstance(command, NEEDS_STATE):
+        return Reply(ReplyKind.NEEDS_STATE, {"command": type(command).__name__.lower()})
+    try:
+        request = _authorise(scope, pull, user, asker, command, str(comment_id))
+        carry_out(request, command)
+        _record_approval(scope, request)
+    except CommandRefusedError as refused:
+        return refused.reply
+    return None
+
+
+def _asker(
+    scope: Scope, pull: Pull, user: str, written_at: datetime, received_at: datetime
+) -> policy.Asker:
+    role = policy.Role.named(scope.github.role(user))
+    return policy.Asker(role, user.lower() == pull.author.lower(), written_at, received_at)
+
+
+def _authorise(
+    scope: Scope, pull: Pull, user: str, asker: policy.Asker, command: policy.Command, name: str
+) -> Request:
+    heads = scope.data.heads
+    head = policy.Head(
+        sha=pull.head_sha,
+        from_fork=pull.from_fork,
+        approved=heads.is_approved(pull.number, pull.head_sha),
+        since=heads.of(pull.number).get(pull.head_sha),
+        open=pull.open,
+    )
+    decision = policy.authorise(command, asker, head)
+    if isinstance(decision, policy.Refusal):
+        raise refusal(ReplyKind(decision), sha=pull.head_sha)
+    return Request(scope, pull, user, name, decision)
+
+
+def _record_approval(scope: Scope, request: Request) -> None:
+    if request.allowed.approves:
+        scope.data.heads.approve(request.pull.number, request.allowed.approves)
+
+
+def _refreshes(scope: Scope, pull: int, user: str, commands: Sequence[object]) -> FollowUps:
+    """A waiver, and an author's mute, reach other pull requests too."""
+    numbers = {pull}
+    if any(isinstance(command, policy.Known) for command in commands):
+        waived = {waiver.signature for waiver in scope.data.waivers.all()}
+        numbers |= {
+            summary.pull.number
+            for summary in scope.data.pulls.open_summaries_with_findings()
+            if any(not f.excused and waived.intersection(f.signatures) for f in summary.findings)
+        }
+    if policy.Mute(me=True) in commands or policy.Unmute(me=True) in commands:
+        numbers |= {each.number for each in scope.data.pulls.open() if each.author == user}
+    return [Refresh(scope.repo.id, number) for number in sorted(numbers)]

@@ -1,0 +1,1 @@
+"""Collect what the verdicts need, and judge a pull request's head."""

@@ -1,0 +1,100 @@
+"""Hand a task to its use case, and say when one that failed is tried again."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from drci.bot import tasks
+from drci.bot.cells import run as executing
+from drci.bot.commands import receive as obeying
+from drci.bot.jobs import diagnose as diagnosing
+from drci.bot.jobs import record as recording
+from drci.bot.jobs import statuses as other_ci
+from drci.bot.pulls import changes as news
+from drci.bot.pulls import conflicts, merge_queue
+from drci.bot.pulls import refresh as refreshing
+from drci.bot.pulls import stale as reminding
+from drci.bot.scope import Bot, Scope
+from drci.bot.timers import installations
+from drci.bot.timers import reconcile as reconciling
+from drci.bot.timers import sweep as upkeep
+from drci.github.errors import UnavailableError
+from drci.model import Repo
+from drci.store.database import DatabaseDownError
+
+
+class Kind(NamedTuple):
+    task: type[tasks.Task]
+    handler: Callable[[Any, Any], tasks.FollowUps]
+    """Takes a `Scope` for an event or a repository's task, and the `Bot` for any other."""
+
+
+# A waiting task is stored under its name here. A class may be renamed; these names may not.
+KINDS = {
+    "PullChanged": Kind(tasks.PullChanged, news.on_pull_changed),
+    "RunChanged": Kind(tasks.RunChanged, recording.on_run_changed),
+    "JobFinished": Kind(tasks.JobFinished, recording.on_job_finished),
+    "OtherCiChanged": Kind(tasks.OtherCiChanged, other_ci.on_changed),
+    "BranchMoved": Kind(tasks.BranchMoved, news.on_branch_moved),
+    "DefaultBranchMoved": Kind(tasks.DefaultBranchMoved, news.on_default_branch_moved),
+    "AllChecksRerequested": Kind(tasks.AllChecksRerequested, news.on_all_checks_rerequested),
+    "MadePrivate": Kind(tasks.MadePrivate, installations.on_made_private),
+    "IssueClosed": Kind(tasks.IssueClosed, news.on_issue_closed),
+    "SummaryDeleted": Kind(tasks.SummaryDeleted, news.on_summary_deleted),
+    "Commented": Kind(tasks.Commented, obeying.on_commented),
+    "ButtonPressed": Kind(tasks.ButtonPressed, obeying.on_button_pressed),
+    "MergeQueued": Kind(tasks.MergeQueued, merge_queue.on_merge_queued),
+    "Diagnose": Kind(tasks.Diagnose, diagnosing.on_diagnose),
+    "RunCell": Kind(tasks.RunCell, executing.on_run_cell),
+    "ReadOtherCi": Kind(tasks.ReadOtherCi, other_ci.on_read),
+    "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group),
+    "ReconcileRepo": Kind(tasks.ReconcileRepo, reconciling.on_reconcile_repo),
+    "SweepRepo": Kind(tasks.SweepRepo, upkeep.on_sweep_repo),
+    "Refresh": Kind(tasks.Refresh, refreshing.on_refresh),
+    "Greet": Kind(tasks.Greet, news.on_greet),
+    "LookForConflict": Kind(tasks.LookForConflict, conflicts.on_look_for_conflict),
+    "RemindIfStale": Kind(tasks.RemindIfStale, reminding.on_remind_if_stale),
+    "Reconcile": Kind(tasks.Reconcile, reconciling.on_reconcile),
+    "NoteReconciled": Kind(tasks.NoteReconciled, reconciling.on_note_reconciled),
+    "Redeliver": Kind(tasks.Redeliver, reconciling.on_redeliver),
+    "SyncInstallations": Kind(tasks.SyncInstallations, installations.on_sync),
+    "Sweep": Kind(tasks.Sweep, upkeep.on_sweep),
+}
+STORED_NAMES = {kind.task: name for name, kind in KINDS.items()}
+
+# About a day's worth, at the longest wait.
+TRIES_WHILE_UNAVAILABLE = 300
+LONGEST_WAIT_SECONDS = 300
+WAITS_AFTER_ERROR = (5, 60, 600)
+
+
+def perform(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
+    handler = KINDS[STORED_NAMES[type(task)]].handler
+    if isinstance(task, tasks.Event):
+        repo: Repo | None = _learn(bot, task.repo)
+    elif isinstance(task, tasks.RepoTask):
+        repo = bot.store.repo(task.repo_id)
+    else:
+        return handler(bot, task)
+    return handler(Scope(bot, repo), task) if repo else []
+
+
+def wait_before_retry(error: Exception, failures: int) -> float | None:
+    """Seconds, or None to give up. An outage is waited out; a poisonous task is soon dropped."""
+    if isinstance(error, UnavailableError | DatabaseDownError):
+        backoff = min(2.0 ** min(failures - 2, 10), LONGEST_WAIT_SECONDS)
+        wait = max(backoff, getattr(error, "retry_after", 0))
+        return wait if failures < TRIES_WHILE_UNAVAILABLE else None
+    return WAITS_AFTER_ERROR[failures - 1] if failures <= len(WAITS_AFTER_ERROR) else None
+
+
+def _learn(bot: Bot, reported: Repo) -> Repo:
+    """A late webhook must not undo a rename, or make a private repository's pages public."""
+    stored = bot.store.repo(reported.id)
+    if stored:
+        installation = reported.installation_id or stored.installation_id
+        private = reported.private or stored.private
+        reported = replace(stored, private=private, installation_id=installation)
+    if reported != stored:
+        bot.store.save_repo(reported)
+    return reported

@@ -1,0 +1,1 @@
+"""Record the jobs that CI systems report, and diagnose those that failed."""

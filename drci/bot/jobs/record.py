@@ -1,0 +1,122 @@
+"""Record Actions runs and their jobs, as webhooks report them or by asking."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+
+from drci.bot.affected import readers_of_commit, readers_of_evidence
+from drci.bot.cells import dispatched as dispatched_cells
+from drci.bot.jobs import statuses as other_ci
+from drci.bot.scope import Scope
+from drci.bot.tasks import Diagnose, FollowUps, JobFinished, Refresh, RunChanged
+from drci.github.payloads import ActionsJob
+from drci.model import Gap, Job, Pull, Run, Status
+from drci.providers import actions
+from drci.store.notes import Note
+
+SYNCED = Note("synced", bool, lasts=timedelta(days=1))
+
+
+def on_run_changed(scope: Scope, task: RunChanged) -> FollowUps:
+    run = task.run
+    scope.data.runs.save(run)
+    if run.event not in actions.TESTING_EVENTS:
+        return dispatched_cells.follow(scope, run)
+    follow_ups = _after(scope, collect(scope, run)) if run.conclusion else []
+    if run.conclusion and actions.base_branch_of(run):
+        # Coverage is compared with this run's, also where there is no finding.
+        tested_on_it = scope.data.pulls.open_numbers_on_base(run.sha)
+        follow_ups += [Refresh(scope.repo.id, number) for number in tested_on_it]
+    return list(dict.fromkeys(follow_ups + readers_of_commit(scope, run.sha, run)))
+
+
+def on_job_finished(scope: Scope, task: JobFinished) -> FollowUps:
+    job = _record(scope, task.job)
+    # Most jobs are first passes in a pull request, which can wait for the end of their run.
+    can_wait = job and job.status is Status.PASSED and job.attempt == 1 and not job.branch
+    return _after(scope, [job]) if job and not can_wait else []
+
+
+def collect(scope: Scope, run: Run) -> list[Job]:
+    """Stores every job of a run that has ended, whether or not its webhook came."""
+    if not scope.data.runs.is_collected(run):
+        jobs = _record_all(scope, run)
+        failed_somewhere = any(job.status in (Status.FAILED, Status.CANCELLED) for job in jobs)
+        if run.conclusion not in ("success", "neutral", "skipped") and not failed_somewhere:
+            scope.data.jobs.add(actions.job_of_broken_run(run))
+        scope.data.runs.mark_collected(run)
+    return [job for job in scope.data.jobs.on(run.sha) if job.run_id == run.id]
+
+
+def sync_commit(scope: Scope, sha: str, *, confirm_end: bool = False) -> None:
+    """Asks GitHub for all CI on a commit, unless that was done lately.
+
+    `confirm_end` looks for a run that we have not heard of before CI is taken to be over.
+    """
+    if not scope.data.notes.get(SYNCED, sha):
+        for run in _sync_runs(scope, sha):
+            if not run.conclusion and run.event in actions.TESTING_EVENTS:
+                _record_all(scope, run)
+        other_ci.sync(scope, sha)
+        scope.data.notes.put(SYNCED, sha, True)
+    elif confirm_end and all(run.conclusion for run in testing_runs(scope, sha)):
+        _sync_runs(scope, sha)
+    for run, collected in testing_runs(scope, sha).items():
+        if run.conclusion and not collected:
+            collect(scope, run)
+
+
+def sync_head(scope: Scope, pull: Pull) -> None:
+    if scope.bot.stateless:
+        dispatched_cells.discover(scope, pull)
+    sync_commit(scope, pull.head_sha, confirm_end=True)
+
+
+def _sync_runs(scope: Scope, sha: str) -> list[Run]:
+    known = scope.data.runs.on(sha)
+    runs = scope.github.workflows.runs_on(sha, actions.TESTING_EVENTS)
+    for run in runs:
+        if run not in known:
+            scope.data.runs.save(run)
+    for deleted in {run.id for run in known if not run.conclusion} - {run.id for run in runs}:
+        scope.data.runs.remove(deleted)
+    return runs
+
+
+def testing_runs(scope: Scope, sha: str) -> dict[Run, bool]:
+    """The newest attempt of each run that tests the commit, and whether it is collected."""
+    runs = scope.data.runs.on(sha)
+    return {
+        run: collected for run, collected in runs.items() if run.event in actions.TESTING_EVENTS
+    }
+
+
+def _record_all(scope: Scope, run: Run) -> list[Job]:
+    recorded = (_record(scope, listed) for listed in scope.github.workflows.jobs(run.id))
+    return [job for job in recorded if job]
+
+
+def _record(scope: Scope, listed: ActionsJob) -> Job | None:
+    run = scope.data.runs.get(listed.run_id, listed.attempt)
+    if run is None:
+        run = scope.github.workflows.run(listed.run_id, listed.attempt)
+        scope.data.runs.save(run)
+    if run.event not in actions.TESTING_EVENTS:
+        return None
+    job = actions.job_of(listed, run, scope.config.retries.runner_gpus)
+    if job is None:
+        return None
+    pulls = scope.data.heads.pulls_with(job.sha) if job.branch != scope.repo.default_branch else []
+    return scope.data.jobs.add(replace(job, pull=min(pulls, default=None)))
+
+
+def _after(scope: Scope, jobs: Sequence[Job]) -> FollowUps:
+    """A pass does not refresh its own pull request: the end of its run does."""
+    unread = (job for job in jobs if job.gap is Gap.UNREAD and not _cancelled_by_push(scope, job))
+    diagnoses: FollowUps = [Diagnose(scope.repo.id, job.key) for job in unread]
+    return diagnoses + readers_of_evidence(scope, [j for j in jobs if j.gap is not Gap.UNREAD])
+
+
+def _cancelled_by_push(scope: Scope, job: Job) -> bool:
+    is_cancelled = job.status is Status.CANCELLED and job.pull is not None
+    return is_cancelled and not scope.data.pulls.numbers_at(job.sha)

@@ -1,0 +1,165 @@
+"""Remind a pull request whose pass has gone stale, and take the reminder back after a fresh run."""
+
+import logging
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import drci_rerun as policy
+from drci.bot.evidence import base as bases
+from drci.bot.evidence.assess import assess_now
+from drci.bot.evidence.head import jobs_of_head
+from drci.bot.jobs.record import sync_head, testing_runs
+from drci.bot.pacing import book_turns
+from drci.bot.pulls import publish as publishing
+from drci.bot.scope import Scope
+from drci.bot.tasks import FollowUps, Later, Refresh, RemindIfStale
+from drci.github.errors import RefusedError
+from drci.model import Answer, Provider, Pull, Staleness, Status, Summary
+from drci.report.notices import REMINDER_PREFIX, reminder_marker, render_reminder
+from drci.store.notes import Note
+
+log = logging.getLogger(__name__)
+
+PULLS_PER_SWEEP = 150
+SECONDS_TO_WORK_OUT_MERGEABLE = 60
+
+
+@dataclass(frozen=True)
+class Reminder:
+    sha: str
+    tested_at: datetime
+    staleness: Staleness
+    standing: bool = True
+
+
+REMINDER = Note("reminder", Reminder)
+LOOKED_AT = Note("looked-at", bool, lasts=timedelta(hours=23))
+WAITED_FOR_MERGEABLE = Note("waited-for-mergeable", bool, lasts=timedelta(days=1))
+
+
+def candidates(scope: Scope) -> FollowUps:
+    """Asks GitHub, so that pull requests older than the installation are found too."""
+    if not scope.config.stale.days or scope.bot.shadow:
+        return []
+    oldest_first = [pull for pull, _ in scope.github.open_pulls()][::-1]
+    due = [pull for pull in oldest_first if _may_be_due(scope, pull)]
+    turns = book_turns(scope, "reminders", len(due), PULLS_PER_SWEEP)
+    return [
+        Later(seconds, RemindIfStale(scope.repo.id, pull.number))
+        for pull, seconds in zip(due, turns, strict=False)
+    ]
+
+
+def on_remind_if_stale(scope: Scope, task: RemindIfStale) -> FollowUps:
+    pull = scope.fetch_pull(task.pull)
+    if not pull.open or not _may_be_due(scope, pull):
+        return []
+    sync_head(scope, pull)
+    tested_at = _tested_at(scope, pull)
+    staleness = _staleness(scope, pull, tested_at) if tested_at else None
+    if not (tested_at and staleness):
+        scope.data.notes.put(LOOKED_AT, _commit(pull), True)
+        return []
+    if pull.conflicts is None:
+        # The first look at a pull request only makes GitHub start to work out `mergeable`.
+        pull = scope.fetch_pull(pull.number)
+        if pull.conflicts is None and _may_wait(scope, pull):
+            return [Later(SECONDS_TO_WORK_OUT_MERGEABLE, task)]
+    staleness = replace(staleness, conflicts=bool(pull.conflicts))
+    return _remind(scope, pull, Reminder(pull.head_sha, tested_at, staleness))
+
+
+def _remind(scope: Scope, pull: Pull, reminder: Reminder) -> FollowUps:
+    """A commit that goes stale a second time is held again, but gets no second comment."""
+    earlier, held = scope.data.notes.get(REMINDER, pull.number), scope.config.stale.hold_check
+    if not earlier or earlier.sha != reminder.sha:
+        can_run = bool(scope.config.suites and scope.bot.settings.executor_for(scope.repo.name))
+        body = render_reminder(reminder.staleness, pull, scope.style, can_run, held)
+        try:
+            publishing.post_once(scope, pull.number, reminder_marker(reminder.sha), body)
+        except RefusedError as error:
+            log.warning("cannot remind #%d: %s", pull.number, error)
+    scope.data.notes.put(REMINDER, pull.number, reminder)
+    return [Refresh(scope.repo.id, pull.number)] if held else []
+
+
+def _may_wait(scope: Scope, pull: Pull) -> bool:
+    waited = scope.data.notes.get(WAITED_FOR_MERGEABLE, _commit(pull))
+    scope.data.notes.put(WAITED_FOR_MERGEABLE, _commit(pull), True)
+    return not waited and not scope.bot.stateless
+
+
+def _commit(pull: Pull) -> str:
+    return f"{pull.number}:{pull.head_sha}"
+
+
+def hold_or_clear(scope: Scope, summary: Summary) -> Summary:
+    pull = summary.pull
+    reminder = scope.data.notes.get(REMINDER, pull.number)
+    if not scope.bot.stateless and not (reminder and reminder.standing):
+        return summary
+    tested_at = _tested_at(scope, pull)
+    if reminder and reminder.sha == pull.head_sha:
+        is_fresh = not summary.running and tested_at and tested_at > reminder.tested_at
+        if not is_fresh:
+            held = pull.open and scope.config.stale.hold_check
+            return replace(summary, held_as_stale=reminder.staleness if held else None)
+    if not scope.bot.shadow:
+        for comment in publishing.own_comments(scope, pull.number, REMINDER_PREFIX):
+            of_this_head = comment.body.startswith(reminder_marker(pull.head_sha))
+            if reminder or not of_this_head or (tested_at and tested_at > comment.created_at):
+                scope.github.delete_comment(comment.id)
+    if reminder:
+        scope.data.notes.put(REMINDER, pull.number, replace(reminder, standing=False))
+    return summary
+
+
+def _may_be_due(scope: Scope, pull: Pull) -> bool:
+    """Costs no request."""
+    reminder = scope.data.notes.get(REMINDER, pull.number)
+    tested_at = _tested_at(scope, pull)
+    if reminder and not reminder.standing and scope.config.stale.hold_check:
+        reminder = None
+    return policy.should_remind(
+        stale=not scope.data.notes.get(LOOKED_AT, _commit(pull))
+        and (tested_at is None or _is_old(scope, tested_at)),
+        draft=pull.draft,
+        muted=publishing.is_muted(scope, pull),
+        head_sha=pull.head_sha,
+        reminded_sha=reminder.sha if reminder else None,
+    )
+
+
+def _is_old(scope: Scope, tested_at: datetime, base_moved: bool = True) -> bool:
+    days = scope.config.stale.days
+    return policy.is_stale(tested_at, base_moved=base_moved, days=days, now=scope.bot.now())
+
+
+def _staleness(scope: Scope, pull: Pull, tested_at: datetime) -> Staleness | None:
+    if not _is_old(scope, tested_at):
+        return None
+    summary = assess_now(scope, replace(pull, conflicts=False))
+    if summary.answer not in (Answer.CLEAR, Answer.UNRELATED):
+        return None
+    tested_base = summary.base_sha or bases.merge_base(scope, pull)
+    moved = scope.github.compare(tested_base, scope.evidence_branch(pull))
+    if not _is_old(scope, tested_at, base_moved=moved.commits_ahead > 0):
+        return None
+    changed = sorted(scope.github.pull_files(pull.number).keys() & moved.files)
+    days = (scope.bot.now() - tested_at).days
+    return Staleness(days, moved.commits_ahead, tuple(changed), bool(pull.conflicts))
+
+
+def _tested_at(scope: Scope, pull: Pull) -> datetime | None:
+    """When a merge was last tested. A rerun tests the old merge again, so it does not count."""
+    first_results: dict[tuple[str, str], datetime] = {}
+    # A labeller or a status from a bot reports again without testing anything.
+    runs = testing_runs(scope, pull.head_sha)
+    chores = {run.id for run in runs if run.event == "pull_request_target"}
+    jobs = jobs_of_head(scope, pull)
+    tests = [j for j in jobs if j.provider is not Provider.STATUS and j.run_id not in chores]
+    for job in tests or jobs:
+        if job.finished_at and job.status in (Status.PASSED, Status.FAILED) and not job.experiment:
+            key = job.name, job.code
+            first_results[key] = min(job.finished_at, first_results.get(key, job.finished_at))
+    return max(first_results.values(), default=None)

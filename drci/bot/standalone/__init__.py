@@ -1,0 +1,1 @@
+"""drci without the service: the GitHub Action and `drci pr`."""

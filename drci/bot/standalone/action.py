@@ -1,0 +1,164 @@
+"""The GitHub Action: one event, an empty store, and GitHub as the only record."""
+
+import logging
+import random
+import time
+from contextlib import suppress
+from datetime import timedelta
+from itertools import islice, takewhile
+
+import drci_rerun as policy
+from drci.bot import tasks
+from drci.bot.cells import dispatched as dispatched_cells
+from drci.bot.jobs.record import SYNCED, sync_head
+from drci.bot.pulls import publish as publishing
+from drci.bot.pulls import reruns as rerunning
+from drci.bot.pulls.replies import answer
+from drci.bot.scope import Scope
+from drci.bot.standalone.loop import drain
+from drci.bot.webhooks import task_for
+from drci.github.api import Json
+from drci.github.errors import RefusedError, UnavailableError
+from drci.model import Pull, Reason, RerunState, Run, UserError
+from drci.providers.actions import COPY_OF_PULL, base_branch_of
+from drci.report.notices import Reply, ReplyKind, reminder_marker
+
+log = logging.getLogger(__name__)
+
+TIMERS = ("schedule", "workflow_dispatch")
+EVENTS = ("workflow_run", "issue_comment", "status", "check_run", *TIMERS)
+PATIENCE_SECONDS = 20
+LONGEST_PAUSE_SECONDS = 60
+# A workflow's token has 1,000 requests an hour, and a pull request takes ten or twenty.
+RECENT_PULLS, RECENTLY_ACTIVE = 20, timedelta(days=3)
+PULLS_PER_SWEEP = 30
+# What the JSON of our check says while it waits. It decides only what is looked at again.
+AWAITING_BASE = f'"reason": "{Reason.NO_BASE_RESULT}"'
+UNSETTLED = (AWAITING_BASE, f'"reason": "{Reason.BASE_LOOKUP_FAILED}"', '"running": true')
+
+
+def on_event(scope: Scope, event: str, payload: Json) -> None:
+    if event not in EVENTS:
+        raise UserError(f"the Action does not run on {event}; use one of {', '.join(EVENTS)}")
+    _warn_of_config(scope)
+    if event in TIMERS:
+        return _sweep(scope)
+    match task := task_for(event, payload, "", scope.bot.now()):
+        case tasks.RunChanged():
+            _refresh(scope, _pulls_after(scope, task.run))
+        case tasks.Commented():
+            _obey(scope, task)
+        case tasks.OtherCiChanged():
+            pulls = scope.github.open_pulls()
+            _refresh(scope, [pull.number for pull, _ in pulls if pull.head_sha == task.sha])
+    return None
+
+
+def wait_for_cells(scope: Scope, seconds: float) -> None:
+    """A run that a workflow's token dispatched starts no workflow when it ends."""
+    deadline, pause = time.monotonic() + seconds, 1.0
+    while _has_own_cells(scope) and (left := deadline - time.monotonic()) > 0:
+        time.sleep(min(pause, left))
+        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
+        with suppress(UnavailableError):
+            if dispatched_cells.catch_up(scope):
+                seen = (pull.number for pull in scope.data.pulls.open())
+                _refresh(scope, list(filter(scope.data.pulls.summary, seen)))
+
+
+def _has_own_cells(scope: Scope) -> bool:
+    running = scope.data.jobs.running()
+    return any(scope.data.notes.get(dispatched_cells.DISPATCHED_AT, job.key) for job in running)
+
+
+def _refresh(scope: Scope, numbers: list[int]) -> None:
+    """A pull request that refuses us, such as a locked one, does not hold up the others."""
+    refusals = []
+    for number in numbers:
+        if known := scope.data.pulls.get(number):
+            scope.data.notes.drop(SYNCED, known.head_sha)
+        try:
+            _do(scope, number, tasks.Refresh(scope.repo.id, number))
+        except RefusedError as error:
+            refusals.append(RefusedError(error.status, f"{error.message}, on #{number}"))
+    if refusals:
+        raise refusals[0]
+
+
+def _do(scope: Scope, number: int, task: tasks.Task) -> None:
+    """Nothing remembers that a check is held as stale, so that is worked out again first."""
+    held = [tasks.RemindIfStale(scope.repo.id, number)] if scope.config.stale.hold_check else []
+    drain(scope.bot, [*held, task], PATIENCE_SECONDS)
+    log.info("looked at #%d", number)
+
+
+def _pulls_after(scope: Scope, run: Run) -> list[int]:
+    if copied := COPY_OF_PULL.fullmatch(run.head_branch):
+        return [int(copied[1])]
+    found = scope.github.open_pulls(head=f"{run.head_owner}:{run.head_branch}")
+    if numbers := [pull.number for pull, _ in found if pull.head_sha == run.sha]:
+        return numbers
+    branch = base_branch_of(run)
+    return [
+        pull.number
+        for pull in (_recent(scope) if branch else ())
+        if scope.evidence_branch(pull) == branch
+        if AWAITING_BASE in (scope.github.check_text(pull.head_sha) or "")
+    ]
+
+
+def _obey(scope: Scope, task: tasks.Commented) -> None:
+    if not policy.parse(task.comment.body, scope.config.alias):
+        return
+    _date_the_head(scope, task.pull)
+    sync_head(scope, scope.fetch_pull(task.pull))
+    _do(scope, task.pull, task)
+    wishes = scope.data.reruns.of(task.pull).values()
+    if any(wish.state is RerunState.WAITING and not wish.automatic for wish in wishes):
+        rerunning.call_off(scope, scope.fetch_pull(task.pull))
+        reply = Reply(ReplyKind.CANNOT_WAIT)
+        answer(scope, task.pull, task.comment.id, [reply], task.comment.author)
+        _refresh(scope, [task.pull])
+
+
+def _date_the_head(scope: Scope, number: int) -> None:
+    """The head has stood since the last push to its repository, by GitHub's own clock."""
+    sha, pushed_at = scope.github.last_push(number)
+    if pushed_at:
+        scope.data.heads.record(number, sha, pushed_at + timedelta(seconds=1))
+
+
+def _sweep(scope: Scope) -> None:
+    """Catches up with what started no workflow, and reminds."""
+    try:
+        _refresh(scope, [pull.number for pull in _recent(scope) if _is_unsettled(scope, pull)])
+    finally:
+        _remind(scope)
+
+
+def _remind(scope: Scope) -> None:
+    pulls = [p for p, _ in scope.github.open_pulls() if scope.config.stale.days and not p.draft]
+    # With no record of who has had a turn, chance gives everyone one.
+    for pull in random.sample(pulls, min(len(pulls), PULLS_PER_SWEEP)):
+        if not publishing.own_comments(scope, pull.number, reminder_marker(pull.head_sha)):
+            drain(scope.bot, [tasks.RemindIfStale(scope.repo.id, pull.number)])
+
+
+def _recent(scope: Scope) -> list[Pull]:
+    since = scope.bot.now() - RECENTLY_ACTIVE
+    active = takewhile(lambda each: each[1] > since, scope.github.open_pulls())
+    return [pull for pull, _ in islice(active, RECENT_PULLS)]
+
+
+def _is_unsettled(scope: Scope, pull: Pull) -> bool:
+    text = scope.github.check_text(pull.head_sha)
+    return text is None or any(phrase in text for phrase in UNSETTLED)
+
+
+def _warn_of_config(scope: Scope) -> None:
+    if scope.config_error:
+        log.warning("%s", scope.config_error)
+    for key in sorted(scope.config.retries.model_fields_set):
+        if key.startswith("gpu_minutes"):
+            reason = "only the App remembers what was spent"
+            log.warning("retries.%s limits each run of the Action by itself: %s", key, reason)

@@ -1,0 +1,1 @@
+"""What drci does by the clock, with no webhook to prompt it."""

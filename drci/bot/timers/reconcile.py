@@ -1,0 +1,106 @@
+"""Catch up with whatever no webhook told us."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from itertools import islice, takewhile
+
+from drci.bot.cells import dispatched as dispatched_cells
+from drci.bot.jobs.record import SYNCED
+from drci.bot.scope import Bot, Scope
+from drci.bot.tasks import (
+    FollowUps,
+    Later,
+    NoteReconciled,
+    Reconcile,
+    ReconcileRepo,
+    Redeliver,
+    Refresh,
+    Sweep,
+)
+from drci.bot.timers import installations
+from drci.bot.timers.sweep import update_signatures
+from drci.github.errors import RefusedError
+from drci.model import Gap, Pull, Reason
+from drci.store import APP_WIDE
+from drci.store.notes import Note
+
+RECONCILED_AT = Note("reconciled-at", datetime)
+OVERLAP = timedelta(minutes=15)
+RECENTLY_ACTIVE = timedelta(days=7)
+PULLS_AFTER_DOWNTIME = 200
+SECONDS_BETWEEN_PULLS = 0.5
+UNREAD_SINCE = Note("unread-since", datetime)
+READING_TAKES_AT_MOST = timedelta(minutes=30)
+
+
+def on_reconcile(bot: Bot, task: Reconcile) -> FollowUps:
+    now = bot.now()
+    failed = {} if bot.shadow else bot.app.failed_deliveries(_since(bot, APP_WIDE))
+    installations.sync(bot)
+    return [
+        *(Redeliver(id_) for guid, id_ in failed.items() if not bot.store.has_delivery(guid)),
+        *(ReconcileRepo(repo.id, task.after_downtime) for repo in bot.store.repos()),
+        *([Sweep()] if task.after_downtime else []),
+        NoteReconciled(APP_WIDE, now),
+    ]
+
+
+def on_note_reconciled(bot: Bot, task: NoteReconciled) -> FollowUps:
+    bot.store.of(task.repo_id).notes.put(RECONCILED_AT, "", task.at)
+    return []
+
+
+def on_redeliver(bot: Bot, task: Redeliver) -> FollowUps:
+    # GitHub keeps a delivery for three days.
+    with suppress(RefusedError):
+        bot.app.redeliver(task.attempt_id)
+    return []
+
+
+def on_reconcile_repo(scope: Scope, task: ReconcileRepo) -> FollowUps:
+    update_signatures(scope)
+    now, since = scope.bot.now(), _since(scope.bot, scope.repo.id)
+    stored = {pull.number: pull for pull in scope.data.pulls.open()}
+    listed = list(scope.github.open_pulls())
+    due = [pull for pull, at in listed if at >= since and _differs(pull, stored.get(pull.number))]
+    still_open = {pull.number for pull, _ in listed}
+    due += [p for p in stored.values() if p.number not in still_open or _is_unsettled(scope, p)]
+    if task.after_downtime:
+        recent = takewhile(lambda each: now - each[1] < RECENTLY_ACTIVE, listed)
+        due += islice((pull for pull, _ in recent if pull.number in stored), PULLS_AFTER_DOWNTIME)
+    follow_ups = dispatched_cells.catch_up(scope)
+    for index, pull in enumerate({pull.number: pull for pull in due}.values()):
+        scope.data.notes.drop(SYNCED, pull.head_sha)
+        _give_up_on_unread(scope, pull)
+        follow_ups.append(Later(index * SECONDS_BETWEEN_PULLS, Refresh(scope.repo.id, pull.number)))
+    return [*follow_ups, NoteReconciled(scope.repo.id, now)]
+
+
+def _since(bot: Bot, repo_id: int) -> datetime:
+    return bot.store.of(repo_id).notes.remember(RECONCILED_AT, "", bot.now) - OVERLAP
+
+
+def _differs(listed: Pull, stored: Pull | None) -> bool:
+    return stored is None or stored.head_sha != listed.head_sha
+
+
+def _is_unsettled(scope: Scope, pull: Pull) -> bool:
+    summary = scope.data.pulls.summary(pull.number)
+    if summary is None or summary.pull.head_sha != pull.head_sha:
+        return _has_unread(scope, pull)
+    lookup_failed = any(f.reason is Reason.BASE_LOOKUP_FAILED for f in summary.findings)
+    return summary.running or lookup_failed or _has_unread(scope, pull)
+
+
+def _has_unread(scope: Scope, pull: Pull) -> bool:
+    return any(job.gap is Gap.UNREAD for job in scope.data.jobs.on(pull.head_sha))
+
+
+def _give_up_on_unread(scope: Scope, pull: Pull) -> None:
+    """A log that kills every worker which reads it must not hold the summary back for ever."""
+    for job in scope.data.jobs.on(pull.head_sha):
+        if job.gap is Gap.UNREAD:
+            since = scope.data.notes.remember(UNREAD_SINCE, job.key, scope.bot.now)
+            if scope.bot.now() - since > READING_TAKES_AT_MOST:
+                scope.data.jobs.save(replace(job, gap=Gap.CRASHED))

@@ -1,0 +1,1 @@
+"""Many jobs added up, for a repository's CI owner. Nothing here does I/O."""
