@@ -40,6 +40,8 @@ class Settings(BaseSettings):
     database_url: str | None = None
     retention_days: int = Field(default=90, ge=1, le=36_500)
     templates_dir: Path | None = None
+    time_scale: float = Field(default=1, gt=0, le=100)
+    """Multiplies the waits that drci chooses itself. Tests shrink them."""
 
     executors: Annotated[dict[str, ExecutorName], NoDecode] = {}
     sandbox_command: str | None = None

@@ -62,13 +62,31 @@ KINDS = {
 }
 STORED_NAMES = {kind.task: name for name, kind in KINDS.items()}
 
-# About a day's worth, at the longest wait.
-TRIES_WHILE_UNAVAILABLE = 300
-LONGEST_WAIT_SECONDS = 300
+# They double from half a second to five minutes, and last about a day in all.
+WAITS_IN_AN_OUTAGE = tuple(min(2.0 ** (tries - 1), 300) for tries in range(299))
 WAITS_AFTER_ERROR = (5, 60, 600)
 
 
-def perform(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
+def perform(bot: Bot, task: tasks.Task) -> list[tasks.Task | tasks.Later]:
+    """Does the task, and returns the work to enqueue."""
+    works: list[tasks.Task | tasks.Later] = []
+    for follow_up in _handle(bot, task):
+        if not isinstance(follow_up, tasks.Again):
+            works.append(follow_up)
+        elif (wait := follow_up.wait_after(task.round)) is not None:
+            works.append(tasks.Later(wait, replace(task, round=task.round + 1)))
+    return works
+
+
+def wait_before_retry(error: Exception, failures: int) -> float | None:
+    """Seconds, or None to give up. An outage is waited out; a poisonous task is soon dropped."""
+    is_outage = isinstance(error, UnavailableError | DatabaseDownError)
+    again = tasks.Again(WAITS_IN_AN_OUTAGE if is_outage else WAITS_AFTER_ERROR)
+    wait = again.wait_after(failures - 1)
+    return wait and max(wait, getattr(error, "retry_after", 0))
+
+
+def _handle(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
     handler = KINDS[STORED_NAMES[type(task)]].handler
     if isinstance(task, tasks.Event):
         repo: Repo | None = _learn(bot, task.repo)
@@ -77,15 +95,6 @@ def perform(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
     else:
         return handler(bot, task)
     return handler(Scope(bot, repo), task) if repo else []
-
-
-def wait_before_retry(error: Exception, failures: int) -> float | None:
-    """Seconds, or None to give up. An outage is waited out; a poisonous task is soon dropped."""
-    if isinstance(error, UnavailableError | DatabaseDownError):
-        backoff = min(2.0 ** min(failures - 2, 10), LONGEST_WAIT_SECONDS)
-        wait = max(backoff, getattr(error, "retry_after", 0))
-        return wait if failures < TRIES_WHILE_UNAVAILABLE else None
-    return WAITS_AFTER_ERROR[failures - 1] if failures <= len(WAITS_AFTER_ERROR) else None
 
 
 def _learn(bot: Bot, reported: Repo) -> Repo:

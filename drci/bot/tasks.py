@@ -1,9 +1,10 @@
-"""Units of work. They wait in the database as JSON, so their names and fields are a stored format.
+"""Units of work. They wait in the database as JSON, so their fields are a stored format.
 
 Any task may run twice, or late, and must then do no harm.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from drci.github.payloads import ActionsJob, Comment
@@ -12,6 +13,9 @@ from drci.model import Repo, Run
 
 @dataclass(frozen=True)
 class Task:
+    round: int = field(default=0, kw_only=True)
+    """How often it has asked to be done `Again`."""
+
     @property
     def identity(self) -> str | None:
         """While a task with this identity is remembered, another is not started."""
@@ -24,7 +28,17 @@ class Later:
     task: Task
 
 
-FollowUps = list[Task | Later]
+@dataclass(frozen=True)
+class Again:
+    """Repeats the task that returned it, after each of these seconds in turn, and then no more."""
+
+    waits: Sequence[float]
+
+    def wait_after(self, repeats: int) -> float | None:
+        return self.waits[repeats] if repeats < len(self.waits) else None
+
+
+FollowUps = list[Task | Later | Again]
 
 
 @dataclass(frozen=True)
@@ -126,7 +140,6 @@ class RepoTask(Task):
 @dataclass(frozen=True)
 class Diagnose(RepoTask):
     job_key: str
-    round: int = 0
 
     @property
     def identity(self) -> str:
@@ -180,6 +193,7 @@ class Greet(PullTask):
 @dataclass(frozen=True)
 class LookForConflict(PullTask):
     again: bool = False
+    """How the first release stored `round`."""
 
 
 @dataclass(frozen=True)

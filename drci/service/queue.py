@@ -247,12 +247,13 @@ def _enqueue(envelope: Envelope) -> None:
     queue, key = _queue_of(task), tasks.serial_key(task)
     # Retries that come soon merge too, or an outage would leave a pile of them for each key.
     is_soon = delay is None or (envelope["failures"] > 0 and delay < LONGEST_DEBOUNCE_SECONDS)
-    if tasks.is_debounced(task) and is_soon:
-        debouncer = Debouncer.create(
-            _work, debounce_timeout_sec=LONGEST_DEBOUNCE_SECONDS, queue=queue
-        )
+    if tasks.is_debounced(task) and (is_soon or task.round):
+        longest = max(LONGEST_DEBOUNCE_SECONDS, delay or 0)
+        debouncer = Debouncer.create(_work, debounce_timeout_sec=longest, queue=queue)
+        # Each round merges only with its like, so that a late one never delays a fresh task.
+        like = f"{envelope['kind']}:{task.round}" if task.round else envelope["kind"]
         with SetEnqueueOptions(queue_partition_key=key):
-            debouncer.debounce(envelope["kind"], delay or QUIET_SECONDS, envelope)
+            debouncer.debounce(like, delay or QUIET_SECONDS, envelope)
         return
     with SetEnqueueOptions(queue_partition_key=key, delay_seconds=delay or None):
         if task.identity and not envelope["failures"]:
