@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from drci.diagnosis.inputs import sorted_by_kind
+from drci.diagnosis.sources.files import sorted_by_kind
 from drci.logs.archive import Member, folder_members, zip_members
 from drci.logs.decode import reading
 from drci.logs.log import Log, open_log, read_log

@@ -8,7 +8,7 @@ import click
 from drci.cli.logs import logs_in
 from drci.config import CONFIG_PATH, load_config
 from drci.diagnosis.rulebook import Role, Rule, built_in_rules, repository_rules
-from drci.diagnosis.scan import scan, wrong_examples
+from drci.diagnosis.scan.hits import scan, wrong_examples
 from drci.logs.redact import redact
 from drci.model import UserError
 from drci.report.triage import printable

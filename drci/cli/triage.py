@@ -8,8 +8,8 @@ import click
 
 from drci.cli.logs import STDIN, logs_in
 from drci.diagnosis.engine import baseline_of
-from drci.diagnosis.inputs import Reader
 from drci.diagnosis.rulebook import Rule, repository_rules
+from drci.diagnosis.sources.files import Reader
 from drci.logs.redact import redact
 from drci.model import Diagnosis, UserError
 from drci.report.triage import diagnoses_markdown, diagnosis_json, diagnosis_text, printable

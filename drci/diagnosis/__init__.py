@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drci.diagnosis.engine import diagnose_log, from_rule
-from drci.diagnosis.reports import beside, diagnose_reports
 from drci.diagnosis.rulebook import built_in_rules, repository_rules
 from drci.diagnosis.signature import SIGNATURE_VERSION, signed
+from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.junit import JUnitReport
 from drci.logs.log import Log, open_log
 from drci.model import Category, Diagnosis, Failure

@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from drci.diagnosis.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
-from drci.diagnosis.describe import describe
-from drci.diagnosis.ranks import Ranks
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
-from drci.diagnosis.scan import Hit, message_of, scan
-from drci.diagnosis.signature import essence, signed
-from drci.diagnosis.steps import (
+from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
+from drci.diagnosis.cause.demotions import Scales
+from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.describe.failure import describe
+from drci.diagnosis.outline.steps import (
     Span,
     job_failed,
     job_passed,
@@ -18,9 +16,11 @@ from drci.diagnosis.steps import (
     steps_of,
     without_scripts,
 )
-from drci.diagnosis.tests import FailedTest, TestReader, passed_later
-from drci.diagnosis.tracebacks import with_tracebacks
-from drci.diagnosis.weigh import Scales
+from drci.diagnosis.outline.tests import FailedTest, TestReader, passed_later
+from drci.diagnosis.outline.tracebacks import with_tracebacks
+from drci.diagnosis.rulebook import Role, Rule, built_in_rules
+from drci.diagnosis.scan.hits import Hit, message_of, scan
+from drci.diagnosis.signature import essence, signed
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Diagnosis, Failure, Text

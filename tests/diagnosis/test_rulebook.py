@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from drci.diagnosis.patterns import exact
 from drci.diagnosis.rulebook import RULES_FOLDER, Role, built_in_rules
-from drci.diagnosis.scan import wrong_examples
+from drci.diagnosis.scan.hits import wrong_examples
+from drci.diagnosis.scan.patterns import exact
 from drci.model import Category
 
 RULES = list(built_in_rules().values())

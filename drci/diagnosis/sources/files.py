@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO
 
 from drci.diagnosis.engine import capped, diagnose_log
-from drci.diagnosis.reports import beside, diagnose_reports
 from drci.diagnosis.rulebook import Rule
+from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.archive import Member, folder_members, zip_members
 from drci.logs.decode import reading, text_blocks
 from drci.logs.junit import read_junit

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from drci.diagnosis.patterns import exact, line_ends
+from drci.diagnosis.cause.demotions import SUCCESS, Scales
 from drci.diagnosis.rulebook import built_in_rules
-from drci.diagnosis.scan import Hit, is_harmless, message_of
-from drci.diagnosis.weigh import SUCCESS, Scales
+from drci.diagnosis.scan.hits import Hit, is_harmless, message_of
+from drci.diagnosis.scan.patterns import exact, line_ends
 from drci.logs.lines import Line
 
 LINES_SEARCHED = 60

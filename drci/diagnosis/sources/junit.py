@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from drci.diagnosis.causes import cause_of_test
-from drci.diagnosis.describe import describe
+from drci.diagnosis.cause.causes import cause_of_test
+from drci.diagnosis.cause.demotions import Scales
+from drci.diagnosis.describe.failure import describe
 from drci.diagnosis.engine import MAX_FAILURES, capped
+from drci.diagnosis.outline.steps import Span
+from drci.diagnosis.outline.tests import QUOTED_SOURCE, FailedTest
+from drci.diagnosis.outline.tracebacks import with_tracebacks
 from drci.diagnosis.rulebook import Role, Rule, built_in_rules
-from drci.diagnosis.scan import Hit, message_of, scan
+from drci.diagnosis.scan.hits import Hit, message_of, scan
 from drci.diagnosis.signature import signed
-from drci.diagnosis.steps import Span
-from drci.diagnosis.tests import QUOTED_SOURCE, FailedTest
-from drci.diagnosis.tracebacks import with_tracebacks
-from drci.diagnosis.weigh import Scales
 from drci.logs.junit import Case, JUnitReport
 from drci.logs.log import Log
 from drci.logs.redact import redact

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import cycle
 from typing import IO
 
-from drci.diagnosis.patterns import BlockScanner
+from drci.diagnosis.scan.patterns import BlockScanner
 from drci.logs.log import Log
 
 WORTH_A_PROCESS_BYTES = 8 * 1024**2

@@ -2,11 +2,11 @@
 
 import re
 
-from drci.diagnosis.causes import Cause
-from drci.diagnosis.patterns import groups
+from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.demotions import LINES_BETWEEN_RELATED_HINTS
+from drci.diagnosis.outline.steps import Span, running_at
 from drci.diagnosis.rulebook import Role, Rule, built_in_rules
-from drci.diagnosis.steps import Span, running_at
-from drci.diagnosis.weigh import LINES_BETWEEN_RELATED_HINTS
+from drci.diagnosis.scan.patterns import groups
 from drci.logs.log import Log
 from drci.model import Category
 

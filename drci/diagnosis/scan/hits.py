@@ -8,8 +8,9 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from drci.diagnosis.ahead import Ends, scanning_ahead
-from drci.diagnosis.patterns import (
+from drci.diagnosis.rulebook import Role, Rule, built_in_rules
+from drci.diagnosis.scan.ahead import Ends, scanning_ahead
+from drci.diagnosis.scan.patterns import (
     START_OF_TEXT,
     BlockScanner,
     groups,
@@ -17,7 +18,6 @@ from drci.diagnosis.patterns import (
     loosened,
     may_match,
 )
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
 from drci.logs.lines import MAX_LINE_BYTES, SPELLED_ESCAPES, Line, newlines
 from drci.logs.log import Log
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from drci.diagnosis.rulebook import Role
-from drci.diagnosis.scan import Hit
+from drci.diagnosis.scan.hits import Hit
 from drci.logs.log import Log
 
 MAX_SCRIPT_LINES = 500

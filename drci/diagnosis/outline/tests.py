@@ -4,10 +4,10 @@ import re
 from bisect import bisect
 from dataclasses import dataclass, field
 
-from drci.diagnosis.patterns import line_ends
+from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
-from drci.diagnosis.scan import Hit
-from drci.diagnosis.steps import Span
+from drci.diagnosis.scan.hits import Hit
+from drci.diagnosis.scan.patterns import line_ends
 from drci.logs.lines import Line
 from drci.logs.log import Log
 

@@ -5,13 +5,13 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
-from drci.diagnosis.fallback import guess
-from drci.diagnosis.ranks import Ranks
+from drci.diagnosis.cause.demotions import SUCCESS, SURVIVED, Scales, is_last_word
+from drci.diagnosis.cause.guess import guess
+from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.outline.steps import Span, commands_of
+from drci.diagnosis.outline.tests import SHORT_REPORTS, FailedTest
 from drci.diagnosis.rulebook import Role, built_in_rules
-from drci.diagnosis.scan import Hit, message_of
-from drci.diagnosis.steps import Span, commands_of
-from drci.diagnosis.tests import SHORT_REPORTS, FailedTest
-from drci.diagnosis.weigh import SUCCESS, SURVIVED, Scales, is_last_word
+from drci.diagnosis.scan.hits import Hit, message_of
 from drci.model import Category
 
 LINES_OF_LIVE_OUTPUT = 1000

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from drci.diagnosis.scan import Hit
+from drci.diagnosis.scan.hits import Hit
 from drci.model import Text
 
 # Linux's numbers, whatever system reads the log.

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from drci.diagnosis.patterns import may_match
-from drci.diagnosis.ranks import Ranks
+from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
-from drci.diagnosis.scan import Hit
+from drci.diagnosis.scan.hits import Hit
+from drci.diagnosis.scan.patterns import may_match
 from drci.diagnosis.signature import essence
-from drci.diagnosis.steps import Span
 from drci.logs.log import Log
 from drci.model import Category
 

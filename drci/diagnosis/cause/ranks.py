@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from drci.diagnosis.exits import abnormal_exit
+from drci.diagnosis.cause.exits import abnormal_exit
 from drci.diagnosis.rulebook import Role
-from drci.diagnosis.scan import Hit
+from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.signature import essence
 from drci.logs.log import Log
 

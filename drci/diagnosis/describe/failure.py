@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
-from drci.diagnosis.causes import Cause
-from drci.diagnosis.exits import abnormal_exit
-from drci.diagnosis.numbers import read_numbers
+from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.exits import abnormal_exit
+from drci.diagnosis.describe.category import rule_for
+from drci.diagnosis.describe.numbers import read_numbers
+from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role, built_in_rules
-from drci.diagnosis.scan import Hit, message_of
-from drci.diagnosis.setting import rule_for
-from drci.diagnosis.steps import Span
+from drci.diagnosis.scan.hits import Hit, message_of
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Failure, Text

@@ -3,7 +3,7 @@
 import re
 
 from drci.diagnosis.rulebook import Role, built_in_rules
-from drci.diagnosis.scan import Hit, message_of
+from drci.diagnosis.scan.hits import Hit, message_of
 from drci.logs.lines import Line
 from drci.logs.log import Log
 

@@ -1,0 +1,1 @@
+"""From a cause to a failure that a person can read."""

@@ -1,0 +1,1 @@
+"""How a log is built: its steps, commands, tests and tracebacks."""
