@@ -13,7 +13,7 @@ from drci.bot.handlers import KINDS
 from drci.bot.scope import utc_now
 from drci.store import Store
 from drci.store.notes import Note
-from tests.store.record import RELEASED
+from tests.store.record import RELEASED, record
 
 OBJECTS = {
     ("repos", "data"): model.Repo,
@@ -39,7 +39,13 @@ def assert_opens_whole(kind, text):
     assert adapter.dump_python(opened, mode="json", exclude_defaults=True) == json.loads(text)
 
 
-@pytest.mark.parametrize("release", ["v1"])
+def samples(path):
+    """By stored name. The first sample has one of each, and the later ones a list."""
+    by_name = json.loads(path.read_text())
+    return {name: each if isinstance(each, list) else [each] for name, each in by_name.items()}
+
+
+@pytest.mark.parametrize("release", ["v1", "v1-complete"])
 def test_a_database_opens_whole(release, tmp_path):
     with closing(sqlite3.connect(tmp_path / "old.sqlite")) as database:
         database.executescript((RELEASED / f"{release}.sql").read_text())
@@ -52,12 +58,31 @@ def test_a_database_opens_whole(release, tmp_path):
             assert_opens_whole(NOTES[key.partition(":")[0]], text)
     (repo,) = store.repos()
     data = store.of(repo.id)
-    jobs = data.jobs.on(data.pulls.get(2).head_sha)
+    jobs = [job for pull in data.pulls.open() for job in data.jobs.on(pull.head_sha)]
     assert b"the loss went up" in b"".join(b"".join(data.logs.whole(job.key)) for job in jobs)
     store.database.close()
 
 
-@pytest.mark.parametrize("release", ["v1"])
-def test_waiting_tasks_open_whole(release):
-    for kind, task in json.loads((RELEASED / f"{release}.tasks.json").read_text()).items():
-        assert_opens_whole(KINDS[kind].task, json.dumps(task))
+@pytest.mark.parametrize(("release", "kinds"), [("v1", 22), ("v1-complete", 28)])
+def test_every_kind_of_waiting_task_opens_whole(release, kinds):
+    """The first release had 28."""
+    by_kind = samples(RELEASED / f"{release}.tasks.json")
+    assert len(by_kind) == kinds
+    for kind, tasks in by_kind.items():
+        for task in tasks:
+            assert_opens_whole(KINDS[kind].task, json.dumps(task))
+
+
+def test_every_note_opens_whole():
+    """The first release had 29. One that is no longer written must still be declared."""
+    by_name = samples(RELEASED / "v1-complete.notes.json")
+    assert len(by_name) == 29
+    for name, values in by_name.items():
+        for value in values:
+            assert_opens_whole(NOTES[name], json.dumps(value))
+
+
+@pytest.mark.slow
+def test_a_sample_of_today_would_have_every_kind_of_task(tmp_path):
+    record(tmp_path, "today")
+    assert samples(tmp_path / "today.tasks.json").keys() == KINDS.keys()
