@@ -26,7 +26,7 @@ def rules(name: str | None, logs: tuple[str, ...], config: Path | None) -> None:
     """
     path = config or Path(CONFIG_PATH)
     own = repository_rules(load_config(path).rules) if config or path.exists() else []
-    listed = [*own, *(rule for rule in built_in_rules().values() if rule.role >= Role.EXIT)]
+    listed = [*own, *(rule for rule in built_in_rules() if rule.role >= Role.EXIT)]
     if name is None:
         width = max(len(rule.name) for rule in listed)
         _print([f"{r.name:{width}}  {r.category:18}  {r.title.say('en')}" for r in listed])

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drci.diagnosis.engine import diagnose_log, from_rule
-from drci.diagnosis.rulebook import built_in_rules, repository_rules
+from drci.diagnosis.marks import Trait
+from drci.diagnosis.rulebook import repository_rules, rule_with
 from drci.diagnosis.signature import SIGNATURE_VERSION, signed
 from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.junit import JUnitReport
@@ -59,4 +60,4 @@ def diagnose_junit(report: JUnitReport, *, rules: "Sequence[RepoRule]" = ()) -> 
 
 def merge_conflict() -> Failure:
     """A conflict that only GitHub has told us of, so with no line and no file."""
-    return replace(from_rule(built_in_rules()["merge-conflict"], ""), stopped_tests=True)
+    return replace(from_rule(rule_with(Trait.FOR_MERGE_CONFLICT), ""), stopped_tests=True)

@@ -7,6 +7,7 @@ from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, exp
 from drci.diagnosis.cause.demotions import Scales
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.describe.failure import describe
+from drci.diagnosis.marks import TEST_NAMES, Mark, Trait
 from drci.diagnosis.outline.steps import (
     Span,
     job_failed,
@@ -18,8 +19,8 @@ from drci.diagnosis.outline.steps import (
 )
 from drci.diagnosis.outline.tests import FailedTest, TestReader, passed_later
 from drci.diagnosis.outline.tracebacks import with_tracebacks
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
-from drci.diagnosis.scan.hits import Hit, message_of, scan
+from drci.diagnosis.rulebook import Role, Rule, rule_with
+from drci.diagnosis.scan.hits import Hit, hit_at, message_of, scan
 from drci.diagnosis.signature import essence, signed
 from drci.logs.log import Log
 from drci.logs.redact import redact
@@ -70,7 +71,7 @@ def diagnose_log(
     return Diagnosis(
         capped(failures, len(causes) - MAX_FAILURES + lost_test_names),
         tuple(redact(name) for name in dict.fromkeys(flaky) if name not in failing),
-        next(((h.groups["head"], h.groups["base"]) for h in hits if h.is_a("merge")), None),
+        next(((h.groups["head"], h.groups["base"]) for h in hits if h.mark is Mark.MERGE), None),
     )
 
 
@@ -91,7 +92,7 @@ def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...
     if not left_out:
         return tuple(kept)
     title = Text(f"{left_out} more failures were left out", f"另有 {left_out} 个失败未列出")
-    rest = from_rule(built_in_rules()["too-many-failures"], title.en)
+    rest = from_rule(rule_with(Trait.FOR_FAILURES_LEFT_OUT), title.en)
     return (*kept[:MAX_FAILURES], replace(rest, title=title, vague=True))
 
 
@@ -139,7 +140,7 @@ def _tolerated_last(causes: list[Cause], steps: list[Span]) -> list[Cause]:
 
 def _only_reports(cause: Cause) -> bool:
     """A step may only show that an earlier one, which was allowed to go on, has failed."""
-    return cause.depth <= Role.EXIT or cause.hit.is_a("nothing-to-upload")
+    return cause.depth <= Role.EXIT or cause.hit.has(Trait.BLAMES_AN_EARLIER_STEP)
 
 
 def _unnoticed(earlier: list[Span], hits: list[Hit], scales: Scales) -> list[Cause]:
@@ -178,13 +179,12 @@ def _distinct(causes: list[Cause]) -> Iterator[Cause]:
 def _last_resort(whole: Span, scales: Scales, failed: bool) -> list[Cause]:
     if not (failed and whole.last):
         return []
-    line = scales.log.line(whole.last)
-    hit = Hit(line, built_in_rules()["last-output"], message_of(line.text), {})
+    hit = hit_at(scales.log.line(whole.last), Trait.FOR_LAST_OUTPUT)
     return [Cause(hit, Role.EXIT, Ranks([], scales.log))]
 
 
 def _failures(causes: list[Cause], steps: list[Span], whole: Span, log: Log) -> Iterator[Failure]:
-    testing = (h.number for h in whole.hits if h.is_a("session") or h.rule.name.startswith("test-"))
+    testing = (h.number for h in whole.hits if h.mark is Mark.SESSION or h.mark in TEST_NAMES)
     tests_began = next(testing, whole.last + 1)
     for cause in causes[:MAX_FAILURES]:
         number = cause.hit.number

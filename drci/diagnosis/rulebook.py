@@ -1,20 +1,17 @@
 """Rules: the built-in ones in rules/*.toml, and a repository's own."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from drci.diagnosis.cache import cached
+from drci.diagnosis.data import tables
+from drci.diagnosis.marks import Mark, Trait
 from drci.model import Category, Text
 
 if TYPE_CHECKING:
     from drci.config import RepoRule
-
-RULES_FOLDER = Path(__file__).with_name("rules")
 
 
 class Role(IntEnum):
@@ -50,6 +47,10 @@ class Rule:
 
     name: str
     role: Role
+    mark: Mark | None = None
+    traits: tuple[Trait, ...] = ()
+    signed_as: str = ""
+    from_repository: bool = False
     patterns: tuple[str, ...] = ()
     category: Category = Category.UNKNOWN
     unless: str = ""
@@ -72,10 +73,15 @@ class Rule:
 
 
 @cache
-def built_in_rules() -> dict[str, Rule]:
-    sources = [path.read_bytes() for path in sorted(RULES_FOLDER.glob("*.toml"))]
-    tables = json.loads(cached("rules", sources, lambda: _as_json(sources)))
-    return {table["name"]: _rule(table) for table in tables}
+def built_in_rules() -> tuple[Rule, ...]:
+    return tuple(map(_rule, tables("rule")))
+
+
+@cache
+def rule_with(trait: Trait) -> Rule:
+    """The one rule that has this trait."""
+    [rule] = (rule for rule in built_in_rules() if trait in rule.traits)
+    return rule
 
 
 def repository_rules(rules: Iterable["RepoRule"]) -> list[Rule]:
@@ -84,6 +90,7 @@ def repository_rules(rules: Iterable["RepoRule"]) -> list[Rule]:
         Rule(
             name=rule.name,
             role=Role.ROOT,
+            from_repository=True,
             patterns=(rule.pattern,),
             category=rule.category,
             flaky=rule.flaky,
@@ -97,19 +104,13 @@ def repository_rules(rules: Iterable["RepoRule"]) -> list[Rule]:
     ]
 
 
-def _as_json(sources: list[bytes]) -> bytes:
-    # Importing and running tomllib would take a third of the time that a small log needs.
-    import tomllib
-
-    tables = [table for source in sources for table in tomllib.loads(source.decode())["rule"]]
-    return json.dumps(tables).encode()
-
-
 def _rule(table: dict[str, Any]) -> Rule:
     fields: dict[str, Any] = {
         key: Text(**value) if isinstance(value, dict) else value for key, value in table.items()
     }
     fields |= {key: tuple(value) for key, value in table.items() if isinstance(value, list)}
-    fields["role"] = Role[table["role"].upper()]
+    fields["mark"] = Mark(table["mark"]) if "mark" in table else None
+    fields["role"] = Role.MARK if "mark" in table else Role[table["role"].upper()]
+    fields["traits"] = tuple(map(Trait, table.get("traits", ())))
     fields["category"] = Category(table.get("category", "unknown"))
     return Rule(**fields)

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
+from drci.diagnosis.rulebook import built_in_rules
 from drci.model import Category, Failure
 
 SIGNATURE_VERSION = 1
@@ -31,10 +32,11 @@ def signed(failure: Failure) -> Failure:
         cause = _digest(failure.category)
         return replace(failure, signature=cause, cause=cause)
     error = "" if failure.category in TOLD_BY_RULE else essence(failure.text)
+    # Only the title of a stored failure names its signal, so a test pins the titles that do.
     kind = (failure.category, *re.findall(r"SIG[A-Z]+", failure.title.en))
     files = [essence(file) for file in failure.files]
     # All complaints of a compiler or a linter about one file are shown together.
-    cause = _digest(*kind, *files) if files else _digest(*kind, error or failure.rule or "")
+    cause = _digest(*kind, *files) if files else _digest(*kind, error or _signed_as(failure.rule))
     return replace(failure, signature=_digest(cause, error, *failure.tests), cause=cause)
 
 
@@ -43,6 +45,12 @@ def essence(text: str) -> str:
     """A line without its numbers, addresses, hosts and folders."""
     plain = INCIDENTAL.sub(lambda part: part["kept"] or ("" if part["folder"] else "#"), text)
     return " ".join(re.sub(r"#(?:[\s,.:#-]*#)*", "#", plain).split())
+
+
+def _signed_as(name: str | None) -> str:
+    """A built-in rule keeps its signature when it is renamed."""
+    kept = (rule.signed_as for rule in built_in_rules() if rule.name == name)
+    return next(kept, "") or name or ""
 
 
 def _digest(*parts: str) -> str:

@@ -4,12 +4,13 @@ import re
 
 import pytest
 
-from drci.diagnosis.rulebook import RULES_FOLDER, Role, built_in_rules
+from drci.diagnosis.data import RULES_FOLDER
+from drci.diagnosis.rulebook import Role, built_in_rules
 from drci.diagnosis.scan.hits import wrong_examples
 from drci.diagnosis.scan.patterns import exact
 from drci.model import Category
 
-RULES = list(built_in_rules().values())
+RULES = list(built_in_rules())
 
 
 @pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)

@@ -8,10 +8,11 @@ from itertools import islice, takewhile
 from drci.diagnosis.cause.demotions import SUCCESS, SURVIVED, Scales, is_last_word
 from drci.diagnosis.cause.guess import guess
 from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span, commands_of
-from drci.diagnosis.outline.tests import SHORT_REPORTS, FailedTest
-from drci.diagnosis.rulebook import Role, built_in_rules
-from drci.diagnosis.scan.hits import Hit, message_of
+from drci.diagnosis.outline.tests import FailedTest
+from drci.diagnosis.rulebook import Role
+from drci.diagnosis.scan.hits import Hit, hit_at
 from drci.model import Category
 
 LINES_OF_LIVE_OUTPUT = 1000
@@ -73,7 +74,7 @@ def cause_of_test(test: FailedTest, loose: list[Hit], scales: Scales) -> Cause:
     """A test's own report, or else what was printed while it ran."""
     ranks = Ranks(test.hits + [hit for hit in loose if hit.rule.role is Role.MARK], scales.log)
     hit, depth = scales.deepest(_told(test), ranks) or (None, Role.EXIT)
-    if hit and depth >= Role.ERROR - 1 and not hit.is_a("crash"):
+    if hit and depth >= Role.ERROR - 1 and not hit.has(Trait.CRASH):
         return Cause(hit, depth, ranks, test.name)
     live = [h for h in loose if h.number > test.first - LINES_OF_LIVE_OUTPUT]
     live = [h for h in live if not h.rule.general or (hit and h.number < test.last)]
@@ -88,7 +89,7 @@ def cause_of_test(test: FailedTest, loose: list[Hit], scales: Scales) -> Cause:
 def _told(test: FailedTest) -> list[Hit]:
     """A test that starts a launcher asserts only that it passed, and the ranks say why not."""
     errors = [hit for hit in test.hits if hit.rule.role >= Role.SYMPTOM]
-    if len(errors) < 2 or not (errors[0].is_a("assertion") and errors[0].line.text[:2] == "E "):
+    if len(errors) < 2 or not (errors[0].has(Trait.ASSERTION) and errors[0].line.text[:2] == "E "):
         return test.hits
     later = (hit for hit in test.hits if hit.number > errors[1].number)
     launched = any("ChildFailedError" in hit.message for hit in later)
@@ -110,7 +111,7 @@ def explained_by_aftermath(causes: list[Cause], later: list[Hit]) -> list[Cause]
 def _of_tests(tests: list[FailedTest], command: Span, scales: Scales) -> list[Cause]:
     loose = [hit for hit in command.hits if hit.rule.role > Role.HINT or "rank" in hit.groups]
     loose += [
-        hit for hit in command.hits if hit.is_a("labels-are-not-ranks") or "size" in hit.groups
+        hit for hit in command.hits if hit.mark is Mark.LABELS_ARE_NOT_RANKS or "size" in hit.groups
     ]
     causes = [cause_of_test(test, loose[-200:], scales) for test in tests]
     causes.sort(key=lambda cause: cause.depth <= Role.VICTIM)
@@ -133,22 +134,24 @@ def _of_tests(tests: list[FailedTest], command: Span, scales: Scales) -> list[Ca
 
 def _plain_failure(test: FailedTest, scales: Scales) -> Hit:
     """A test whose report no rule knows: its first line says the most."""
-    mark = next((m for m in test.marks if not m.is_a("test-result")), test.marks[-1])
+    mark = next((m for m in test.marks if m.mark is not Mark.TEST_RESULT), test.marks[-1])
     line = mark.line
-    if mark.is_a("test-section"):
+    if mark.mark is Mark.TEST_SECTION:
         below = map(scales.log.line, range(mark.number + 1, scales.log.length + 1))
         report = takewhile(lambda other: not other.text.startswith(("__", "==")), below)
         errors = (other for other in islice(report, LINES_OF_A_REPORT) if other.text[:3] == "E  ")
         line = next(errors, line)
-    elif mark.rule.name in SHORT_REPORTS:
+    elif mark.mark is Mark.TEST_HEADING:
         start = scales.log.lines(mark.number + 1, mark.number + 2)
         told = next((other for other in start if any(map(str.isalpha, other.text))), line)
         line = line if ANOTHER_RESULT.match(told.text) else told
-    return Hit(line, built_in_rules()["failed-test"], message_of(line.text), {})
+    return hit_at(line, Trait.FOR_ANY_FAILED_TEST)
 
 
 def _of_command(command: Span, later: list[Span], scales: Scales) -> Cause | None:
-    restarted = max((hit.number for hit in command.hits if hit.is_a("restart-passed")), default=0)
+    restarted = max(
+        (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED), default=0
+    )
     command = replace(command, hits=[hit for hit in command.hits if hit.number > restarted])
     errors = command.errors
     if errors and _ends_well(command, errors[-1]):
@@ -165,7 +168,7 @@ def _of_command(command: Span, later: list[Span], scales: Scales) -> Cause | Non
 
 def _complaint_behind(cause: Cause, unproven: list[Cause]) -> Cause:
     """A linter's verdict may come a few commands after its complaints."""
-    if not cause.hit.is_a("lint-failed"):
+    if not cause.hit.has(Trait.LINT_VERDICT):
         return cause
     earlier = (other for other in reversed(unproven) if other.hit.number < cause.hit.number)
     lint = (other for other in earlier if other.hit.rule.category is Category.LINT)
@@ -174,9 +177,11 @@ def _complaint_behind(cause: Cause, unproven: list[Cause]) -> Cause:
 
 def _ends_well(command: Span, last_error: Hit) -> bool:
     """Whether a test runner says after the last error that all passed, so it was meant."""
-    summaries = (h for h in command.hits if h.is_a("report-end") and h.number > last_error.number)
+    summaries = (
+        h for h in command.hits if h.mark is Mark.REPORT_END and h.number > last_error.number
+    )
     unlabelled = (hit for hit in summaries if hit.line.rank is hit.line.task is None)
-    began = any(hit.is_a("session") for hit in command.hits)
+    began = any(hit.mark is Mark.SESSION for hit in command.hits)
     return began and any(re.match(SUCCESS, hit.line.text) for hit in unlabelled)
 
 
@@ -198,12 +203,12 @@ def _most_likely(unproven: list[Cause], step: Span, scales: Scales, failed: bool
 
 def _guessed(wrapped: Cause | None, step: Span, scales: Scales) -> list[Cause]:
     wrapper = wrapped.wrapper if wrapped else None
-    commands = [hit.number for hit in step.hits if hit.is_a("command")]
+    commands = [hit.number for hit in step.hits if hit.mark is Mark.COMMAND]
     end = wrapper.number - 1 if wrapper else step.last
     start = max((number for number in commands if number < end - 5), default=step.first)
     guessed = guess(max(start, step.script_ends + 1), end, scales)
     ranks = wrapped.ranks if wrapped else Ranks([], scales.log)
-    if guessed and guessed.is_a("error-message"):
+    if guessed and guessed.has(Trait.FOR_ANY_ERROR):
         return [Cause(guessed, Role.HINT, ranks, wrapper=wrapper)]
     if wrapped and (
         not guessed or wrapped.depth == SURVIVED or wrapped.hit.rule.category != Category.UNKNOWN

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
@@ -93,7 +94,7 @@ class Scales:
         # Standard output is often flushed after the traceback, so victims outweigh progress.
         has_victims = any(hit.rule.role is Role.VICTIM for hit in errors)
         stale_until = _end_of_last_gap(errors) if alive_until is not None else 0
-        out_of_time = next((h.number for h in errors if h.is_a("job-time-limit")), None)
+        out_of_time = next((h.number for h in errors if h.has(Trait.JOB_TIME_LIMIT)), None)
         let_down: dict[int | None, Role] = {}
         depths = {}
         for hit in errors:
@@ -102,7 +103,7 @@ class Scales:
             # A rank is labelled only in an uncaught exception, however much is dumped after it.
             stale = hit.rule.general and hit.number < stale_until and hit.line.rank is None
             # A refusal does not make a job hang, so the job went on after it.
-            refused = hit.is_a("ci-service") and out_of_time is not None
+            refused = hit.has(Trait.REFUSAL) and out_of_time is not None
             if stale or refused or self.in_baseline(hit.message):
                 depth = min(depth, SURVIVED)
             elif hit.number < (alive_until or 0) and role < Role.ROOT:
@@ -131,7 +132,7 @@ def is_last_word(hit: Hit) -> bool:
 
 def _follows_from_a_peer(hit: Hit, rank: int | None, let_down: dict[int | None, Role]) -> bool:
     """What a rank says after a peer has let it down is a consequence."""
-    if hit.is_a("abort"):
+    if hit.has(Trait.ABORT):
         return rank in let_down or rank is None or None in let_down
     if not hit.rule.general or rank not in let_down:
         return False
@@ -140,9 +141,9 @@ def _follows_from_a_peer(hit: Hit, rank: int | None, let_down: dict[int | None, 
 
 def _handled(errors: list[Hit], context: list[Hit], log: Log) -> list[Hit]:
     """Exceptions that the code caught, before it raised another, and those that only quote one."""
-    ends = {hit.number for hit in context if hit.is_a("handled")}
-    caught = (hit for hit in errors if hit.rule.general or hit.is_a("missing-module"))
-    rethrown = {hit.number for hit in context if hit.is_a("rethrown")}
+    ends = {hit.number for hit in context if hit.mark is Mark.HANDLED}
+    caught = (hit for hit in errors if hit.rule.general or hit.has(Trait.OFTEN_CAUGHT))
+    rethrown = {hit.number for hit in context if hit.mark is Mark.RETHROWN}
     return [
         hit
         for hit in caught

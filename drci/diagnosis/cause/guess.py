@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
 from drci.diagnosis.cause.demotions import SUCCESS, Scales
-from drci.diagnosis.rulebook import built_in_rules
-from drci.diagnosis.scan.hits import Hit, is_harmless, message_of
+from drci.diagnosis.marks import Trait
+from drci.diagnosis.scan.hits import Hit, hit_at, is_harmless, message_of
 from drci.diagnosis.scan.patterns import exact, line_ends
 from drci.logs.lines import Line
 
@@ -101,8 +101,8 @@ def guess(first: int, last: int, scales: Scales) -> Hit | None:
         or _trouble(_last_warnings(near, last, scales))
     )
     if line:
-        return _hit(line, "error-message")
-    return _hit(_last_words(lines), "last-output") if lines else None
+        return hit_at(line, Trait.FOR_ANY_ERROR)
+    return hit_at(_last_words(lines), Trait.FOR_LAST_OUTPUT) if lines else None
 
 
 def _since_a_success(lines: list[Line]) -> list[Line]:
@@ -212,7 +212,3 @@ def _start_of_last(lines: list[Line], gap: int) -> Line:
             break
         start = line
     return start
-
-
-def _hit(line: Line, rule: str) -> Hit:
-    return Hit(line, built_in_rules()[rule], message_of(line.text), {})

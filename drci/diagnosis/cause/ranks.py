@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from drci.diagnosis.cause.exits import abnormal_exit
+from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.signature import essence
@@ -102,7 +103,7 @@ class Ranks:
             self._not_in_a_collective(),
             self._only_bystander(),
             self._ended_first if cause.rule.role is Role.VICTIM else None,
-            None if cause.is_a("collective-size") else self._silent(self._victims),
+            None if cause.has(Trait.SAYS_NOTHING_OF_PEERS) else self._silent(self._victims),
         )
 
     def _named_nearby(self, cause: Hit) -> int | None:
@@ -115,7 +116,9 @@ class Ranks:
         return _only(named)
 
     def _furthest_behind(self) -> int | None:
-        reached = {self.speaker(h): int(h.groups["count"]) for h in self.hits if h.is_a("enqueued")}
+        reached = {
+            self.speaker(h): int(h.groups["count"]) for h in self.hits if h.mark is Mark.ENQUEUED
+        }
         reached.pop(None, None)
         behind = {rank for rank, count in reached.items() if count < max(reached.values())}
         return _only(behind)
@@ -132,7 +135,7 @@ class Ranks:
 
     def _only_bystander(self) -> int | None:
         """The one rank that did not time out itself, but only heard that the others had."""
-        waiting = self._spoke(h for h in self._ranked if h.is_a("collective-timeout"))
+        waiting = self._spoke(h for h in self._ranked if h.has(Trait.TIMED_OUT_WAITING))
         bystanders = self._victims - waiting
         return _only(bystanders) if len(waiting) == self._size - 1 else None
 
@@ -154,7 +157,7 @@ class Ranks:
         """A launcher names the first process to exit, which may be a victim."""
         for hit in self.hits:
             ended = abnormal_exit(hit)
-            if (ended and ended.cleaned_up) or not (ended or hit.is_a("launcher-failed")):
+            if (ended and ended.cleaned_up) or not (ended or hit.has(Trait.LAUNCHER_VERDICT)):
                 continue
             rank = ended.rank if ended and ended.rank is not None else self.speaker(hit)
             if (ended or "rank" in hit.groups) and rank is not None and rank not in self._victims:
@@ -179,18 +182,18 @@ class Ranks:
 
     @cached_property
     def _some_are_hidden(self) -> bool:
-        return any(hit.is_a("ranks-hidden") for hit in self.hits)
+        return any(hit.mark is Mark.RANKS_HIDDEN for hit in self.hits)
 
     @cached_property
     def _quotes(self) -> list[Hit]:
         """Lines after which a launcher or a harness quotes one rank."""
-        return [hit for hit in self.hits if hit.is_a("quoted-rank")]
+        return [hit for hit in self.hits if hit.mark is Mark.QUOTED_RANK]
 
     @cached_property
     def _ranks_by_pid(self) -> dict[str, int]:
         ranks = {}
         for hit in self.hits:
-            if hit.is_a("process"):
+            if hit.mark is Mark.PROCESS:
                 # torchrun's summary has the global rank one line above the pid.
                 above = RANK_IN_TEXT.search(" ".join(self._line_above(hit).split()))
                 if rank := hit.groups.get("rank") or (above and above[1]):
@@ -203,7 +206,7 @@ class Ranks:
 
     @cached_property
     def _stopped(self) -> set[str]:
-        return {hit.groups["pid"] for hit in self.hits if hit.is_a("stopped-process")}
+        return {hit.groups["pid"] for hit in self.hits if hit.mark is Mark.STOPPED_PROCESS}
 
     @cached_property
     def _size(self) -> int:
@@ -216,7 +219,7 @@ class Ranks:
     def _labels_are_ranks(self) -> bool:
         """Not ctest's numbers, nor the local ranks of a job on several nodes."""
         return not any(
-            hit.is_a("labels-are-not-ranks")
+            hit.mark is Mark.LABELS_ARE_NOT_RANKS
             or (None not in (hit.line.rank, hit.line.task) and hit.line.rank != hit.line.task)
             for hit in self.hits
         )

@@ -4,8 +4,9 @@ import re
 
 from drci.diagnosis.cause.causes import Cause
 from drci.diagnosis.cause.demotions import LINES_BETWEEN_RELATED_HINTS
+from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.steps import Span, running_at
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
+from drci.diagnosis.rulebook import Role, Rule, built_in_rules, rule_with
 from drci.diagnosis.scan.patterns import groups
 from drci.logs.log import Log
 from drci.model import Category
@@ -18,11 +19,11 @@ def rule_for(cause: Cause, step: Span, log: Log) -> Rule:
     hit = cause.hit
     unknown = hit.rule.category is Category.UNKNOWN
     if cause.test:
-        return built_in_rules()["failed-test"] if unknown else hit.rule
+        return rule_with(Trait.FOR_ANY_FAILED_TEST) if unknown else hit.rule
     # The runner and its actions say `##[error]`, and a script that fails has an exit line.
     annotated = hit.line.text.startswith("##[error]") and hit.rule.general
     if annotated and not step.title and not any(other.rule.ends_job for other in step.hits):
-        return built_in_rules()["set-up-failed"]
+        return rule_with(Trait.FOR_FAILED_SET_UP)
     if not (unknown or annotated):
         return hit.rule
     beside = [*_hints_below(cause), *([cause.wrapper.rule] if cause.wrapper else [])]
@@ -37,5 +38,5 @@ def _hints_below(cause: Cause) -> list[Rule]:
 
 def _rules_during(command: str) -> list[Rule]:
     command = RUN_UNDER.sub("", command)
-    rules = built_in_rules().values()
+    rules = built_in_rules()
     return [rule for rule in rules if rule.during and groups(rule.during, command) is not None]

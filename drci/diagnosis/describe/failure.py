@@ -7,8 +7,9 @@ from drci.diagnosis.cause.causes import Cause
 from drci.diagnosis.cause.exits import abnormal_exit
 from drci.diagnosis.describe.category import rule_for
 from drci.diagnosis.describe.numbers import read_numbers
+from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span
-from drci.diagnosis.rulebook import Role, built_in_rules
+from drci.diagnosis.rulebook import Role, rule_with
 from drci.diagnosis.scan.hits import Hit, message_of
 from drci.logs.log import Log
 from drci.logs.redact import redact
@@ -58,7 +59,7 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
         explanation=rule.explanation,
         advice=rule.advice,
         flaky=rule.flaky,
-        vague=not cause.test and (hit.rule.role <= Role.WRAPPER or hit.is_a("killed")),
+        vague=not cause.test and (hit.rule.role <= Role.WRAPPER or hit.has(Trait.VAGUE)),
     )
     if rule.category in PRECISION:
         return _with_numbers(failure, cause, "\n".join(message), log)
@@ -106,7 +107,7 @@ def _with_numbers(failure: Failure, cause: Cause, message: str, log: Log) -> Fai
     above = log.lines(cause.hit.number - 4, cause.hit.number - 1)
     reading = read_numbers(message, cause.test or " ".join(line.text for line in above))
     if not reading.finite and failure.category is Category.PRECISION_MISMATCH:
-        rule = built_in_rules()["not-finite"]
+        rule = rule_with(Trait.FOR_NOT_FINITE)
         failure = replace(failure, category=rule.category, rule=rule.name, title=rule.title)
         failure = replace(failure, explanation=rule.explanation, advice=rule.advice)
     if cause.hit.rule.role is Role.ROOT:
@@ -122,7 +123,7 @@ def _with_numbers(failure: Failure, cause: Cause, message: str, log: Log) -> Fai
 
 def _probe(cause: Cause) -> list[Text]:
     """The precision probe's answer: of the failing rank where it has one."""
-    probes = [hit for hit in cause.ranks.hits if hit.is_a("probe")]
+    probes = [hit for hit in cause.ranks.hits if hit.mark is Mark.PROBE]
     own = [hit for hit in probes if hit.line.rank == cause.hit.line.rank]
     answers = [
         (PROBE_FINDINGS[hit.groups["what"]], redact(hit.groups["where"])[:200])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from drci.diagnosis.marks import Mark
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.logs.log import Log
@@ -27,24 +28,24 @@ class Span:
     def script_ends(self) -> int:
         """The last line of the script that Actions prints before a step's output, else 0."""
         start = self.hits[:2]
-        listed = [hit.rule.name for hit in start] == ["step", "group-end"]
+        listed = [hit.mark for hit in start] == [Mark.STEP, Mark.GROUP_END]
         return start[1].number if listed and start[0].line.text.startswith("##[group]") else 0
 
     @property
     def failed(self) -> bool:
-        return any(hit.rule.ends_job or hit.is_a("step-error") for hit in self.hits)
+        return any(hit.rule.ends_job or hit.mark is Mark.STEP_ERROR for hit in self.hits)
 
 
 def without_scripts(hits: list[Hit]) -> list[Hit]:
     """Actions prints each step's script and environment before it runs them."""
     kept, script_ends = [], 0
     for index, hit in enumerate(hits):
-        if hit.number >= script_ends or hit.is_a("step"):
+        if hit.number >= script_ends or hit.mark is Mark.STEP:
             kept.append(hit)
-        if hit.is_a("step") and hit.line.text.startswith("##[group]"):
+        if hit.mark is Mark.STEP and hit.line.text.startswith("##[group]"):
             later = (hits[i] for i in range(index + 1, len(hits)))
-            close = next((h for h in later if h.is_a("group-end") or h.is_a("step")), hit)
-            in_reach = close.is_a("group-end") and close.number < hit.number + MAX_SCRIPT_LINES
+            close = next((h for h in later if h.mark in (Mark.GROUP_END, Mark.STEP)), hit)
+            in_reach = close.mark is Mark.GROUP_END and close.number < hit.number + MAX_SCRIPT_LINES
             script_ends = close.number if in_reach else 0
     return kept
 
@@ -52,7 +53,7 @@ def without_scripts(hits: list[Hit]) -> list[Hit]:
 def steps_of(hits: list[Hit], log: Log) -> list[Span]:
     steps = [Span(1, log.length)]
     for hit in hits:
-        if hit.is_a("step"):
+        if hit.mark is Mark.STEP:
             steps[-1].last = hit.number - 1
             title = hit.groups.get("name") or log.line(hit.number).text.removeprefix("$ ")
             steps.append(Span(hit.number, log.length, title))
@@ -64,22 +65,25 @@ def commands_of(step: Span) -> list[Span]:
     """A step, cut wherever a shell traces a command or a test runner starts."""
     commands = [Span(step.first, step.last, step.title)]
     for hit in step.hits:
-        if hit.is_a("command") or (hit.is_a("session") and hit.line.task is hit.line.rank is None):
+        if hit.mark is Mark.COMMAND or (
+            hit.mark is Mark.SESSION and hit.line.task is hit.line.rank is None
+        ):
             commands[-1].last = hit.number - 1
-            commands.append(Span(hit.number, step.last, hit.message * hit.is_a("command")))
+            title = hit.message if hit.mark is Mark.COMMAND else ""
+            commands.append(Span(hit.number, step.last, title))
         commands[-1].hits.append(hit)
     return commands
 
 
 def job_passed(hits: list[Hit]) -> bool:
     """Whether the CI system says so. A log with no last word has neither passed nor failed."""
-    return any(hit.is_a("job-finished") for hit in hits) and not job_failed(hits)
+    return any(hit.mark is Mark.JOB_FINISHED for hit in hits) and not job_failed(hits)
 
 
 def job_failed(hits: list[Hit]) -> bool:
-    last_words = [hit for hit in hits if hit.is_a("job-passed") or hit.is_a("job-failed")]
+    last_words = [hit for hit in hits if hit.mark in (Mark.JOB_PASSED, Mark.JOB_FAILED)]
     if last_words:
-        return last_words[-1].is_a("job-failed")
+        return last_words[-1].mark is Mark.JOB_FAILED
     return Span(0, 0, hits=hits).failed
 
 
@@ -89,7 +93,7 @@ def step_at(line: int, steps: list[Span]) -> Span:
 
 def running_at(line: int, step: Span, log: Log) -> str:
     """The traced command, else the step's action or its script of one line, else nothing."""
-    traced = (hit for hit in step.hits[::-1] if hit.is_a("command") and hit.number < line)
+    traced = (hit for hit in step.hits[::-1] if hit.mark is Mark.COMMAND and hit.number < line)
     if command := next(traced, None):
         return command.message.lstrip("+$ ")
     script = log.lines(step.first + 1, step.script_ends)
@@ -105,4 +109,5 @@ def _names(line: int, step: Span, log: Log) -> Iterator[str | None]:
     if (listed := log.line(line).step) != "UNKNOWN STEP":
         yield listed
     yield step.title
-    yield from (h.groups["name"] for h in step.hits[::-1] if h.is_a("stage") and h.number <= line)
+    stages = (hit for hit in reversed(step.hits) if hit.mark is Mark.STAGE)
+    yield from (stage.groups["name"] for stage in stages if stage.number <= line)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from dataclasses import dataclass, field
 
+from drci.diagnosis.marks import TEST_NAMES, Mark
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
@@ -11,7 +12,6 @@ from drci.diagnosis.scan.patterns import line_ends
 from drci.logs.lines import Line
 from drci.logs.log import Log
 
-SHORT_REPORTS = ("test-heading", "test-title", "test-numbered")
 LINES_UNDER_A_HEADING = 60
 LINES_OF_A_GTEST = 2000
 NAMES_IN_ONE_SEARCH = 2000
@@ -59,7 +59,7 @@ class Report:
 
     def reaches(self, hit: Hit, log: Log) -> bool:
         """A report with no marked end stops at the runner's summary or the next passing test."""
-        if self.heading.rule.name not in SHORT_REPORTS:
+        if self.heading.mark is not Mark.TEST_HEADING:
             return True
         if hit.number > self.heading.number + LINES_UNDER_A_HEADING:
             return False
@@ -86,15 +86,15 @@ class TestReader:
 
     def _read(self, hit: Hit) -> None:
         stream = _stream(hit.line)
-        if hit.rule.name.startswith("test-"):
+        if hit.mark in TEST_NAMES:
             self._read_name(hit, stream)
-        elif hit.is_a("captured") and stream in self._reports:
+        elif hit.mark is Mark.CAPTURED and stream in self._reports:
             self._reports[stream].section = hit.groups["stream"]
-        elif hit.is_a("report-end") or hit.is_a("session") or hit.rule.ends_job:
+        elif hit.mark in (Mark.REPORT_END, Mark.SESSION) or hit.rule.ends_job:
             self._reports.pop(stream, None)
             self._expected.discard(stream)
             self.loose.append(hit)
-        elif hit.is_a("expected"):
+        elif hit.mark is Mark.EXPECTED:
             self._reports.pop(stream, None)
             self._expected.add(stream)
         elif self._expected.isdisjoint({stream, None}):
@@ -102,18 +102,19 @@ class TestReader:
 
     def _read_name(self, hit: Hit, stream: int | None) -> None:
         report = self._reports.get(stream)
-        if hit.is_a("test-rerun"):
+        if hit.mark is Mark.TEST_RERUN:
             self.rerun.append(_name(hit))
-        elif hit.is_a("test-result"):
+        elif hit.mark is Mark.TEST_RESULT:
             self._named.append((hit, []))
-        elif hit.is_a("test-end"):
-            started = report and report.heading.is_a("test-start")
+        elif hit.mark is Mark.TEST_END:
+            started = report and report.heading.mark is Mark.TEST_START
             self._named.append((hit, report.hits if report and started else self._since_run(hit)))
             self._reports.pop(stream, None)
-        elif hit.is_a("test-start"):
+        elif hit.mark is Mark.TEST_START:
             self._reports[stream] = Report(hit)
         elif stream not in self._expected:
-            self._reports[stream] = Report(hit, section="traceback" * hit.is_a("test-section"))
+            section = "traceback" if hit.mark is Mark.TEST_SECTION else ""
+            self._reports[stream] = Report(hit, section=section)
             self._named.append((hit, self._reports[stream].hits))
 
     def _file(self, hit: Hit, report: Report | None) -> None:
@@ -136,7 +137,7 @@ class TestReader:
     @property
     def unfinished(self) -> list[FailedTest]:
         """Tests that started and never ended, as when the process dies or hangs in one."""
-        started = [r for r in self._reports.values() if r.heading.is_a("test-start")]
+        started = [r for r in self._reports.values() if r.heading.mark is Mark.TEST_START]
         return [FailedTest(_name(r.heading), [r.heading], r.hits) for r in started]
 
 
@@ -148,8 +149,8 @@ def passed_later(
     if not by_name:
         return []
     retries = _retry_lines(hits)
-    reruns = [hit for hit in hits if hit.rule.name in ("passed-on-retry", "rerun-passed")]
-    sessions = [hit.number for hit in hits if hit.is_a("session")]
+    reruns = [hit for hit in hits if hit.mark is Mark.PASSED_ON_RETRY]
+    sessions = [hit.number for hit in hits if hit.mark is Mark.SESSION]
     recovered = {test for test in tests if _in_passing_rerun(test, reruns, sessions)}
     names = "|".join(re.escape(name) for name in by_name)
     name_in_line = re.compile(rf"(?<![\w.])(?:{names})(?![\w\[/])")
@@ -182,11 +183,13 @@ def _retry_lines(hits: list[Hit]) -> list[int]:
     """Where the log speaks of a retry, or repeats a command without changing anything."""
     lines, seen = [], set[str]()
     for hit in hits:
-        if hit.is_a("retry") or (hit.is_a("command") and hit.message in seen):
+        if hit.mark is Mark.RETRY or (hit.mark is Mark.COMMAND and hit.message in seen):
             lines.append(hit.number)
-        if hit.is_a("step") or (hit.is_a("command") and CHANGES_SETTINGS.match(hit.message)):
+        if hit.mark is Mark.STEP or (
+            hit.mark is Mark.COMMAND and CHANGES_SETTINGS.match(hit.message)
+        ):
             seen.clear()
-        elif hit.is_a("command"):
+        elif hit.mark is Mark.COMMAND:
             seen.add(hit.message)
     return lines
 
@@ -194,21 +197,25 @@ def _retry_lines(hits: list[Hit]) -> list[int]:
 def _by_test(named: list[tuple[Hit, list[Hit]]]) -> list[FailedTest]:
     """pytest heads a report with `Class.test`, and elsewhere says `file.py::Class::test`."""
     full_names: dict[str, list[str]] = {}
-    for name in dict.fromkeys(_name(mark) for mark, _ in named if mark.is_a("test-result")):
+    for name in dict.fromkeys(_name(mark) for mark, _ in named if mark.mark is Mark.TEST_RESULT):
         path, _, rest = name.partition("::")
         full_names.setdefault(rest.replace("::", ".") or path, []).append(name)
     tests: dict[str, FailedTest] = {}
     for mark, hits in named:
         name = _name(mark)
-        if mark.is_a("test-section") and (namesakes := full_names.get(name.replace("::", "."))):
+        if mark.mark is Mark.TEST_SECTION and (
+            namesakes := full_names.get(name.replace("::", "."))
+        ):
             name = namesakes[0]
             namesakes.append(namesakes.pop(0))
-        elif mark.is_a("test-section") and any(key.startswith(f"{name}::") for key in tests):
+        elif mark.mark is Mark.TEST_SECTION and any(key.startswith(f"{name}::") for key in tests):
             continue
         test = tests.setdefault(name, FailedTest(name))
         test.marks.append(mark)
         # A summary line cuts its message short, so it counts only where there is no report.
-        if not (mark.is_a("test-result") and any(h.rule.role > Role.WRAPPER for h in test.hits)):
+        if not (
+            mark.mark is Mark.TEST_RESULT and any(h.rule.role > Role.WRAPPER for h in test.hits)
+        ):
             test.hits += hits
     # A Go test fails whenever one of its subtests does.
     parents = {name.rpartition("/")[0] for name in tests if name.startswith("Test")}

@@ -2,8 +2,9 @@
 
 import re
 
-from drci.diagnosis.rulebook import Role, built_in_rules
-from drci.diagnosis.scan.hits import Hit, message_of
+from drci.diagnosis.marks import Mark, Trait
+from drci.diagnosis.rulebook import Role
+from drci.diagnosis.scan.hits import Hit, hit_at
 from drci.logs.lines import Line
 from drci.logs.log import Log
 
@@ -17,14 +18,14 @@ def with_tracebacks(hits: list[Hit], log: Log) -> list[Hit]:
     errors = {hit.number: hit for hit in hits if hit.rule.role >= Role.EXIT}
     added: dict[int, Hit] = {}
     ignored = set()
-    for start in (hit.line for hit in hits if hit.is_a("traceback")):
+    for start in (hit.line for hit in hits if hit.mark is Mark.TRACEBACK):
         if not (end := _exception_of(start, log)):
             continue
         above = log.lines(start.number - 1, start.number - 1)
         if any(CARRIED_ON.match(line.text) for line in above):
             ignored.add(errors.get(end.number))
         elif end.number not in errors:
-            added[end.number] = Hit(end, built_in_rules()["exception"], message_of(end.text), {})
+            added[end.number] = hit_at(end, Trait.FOR_ANY_EXCEPTION)
     kept = [hit for hit in hits if hit not in ignored]
     return sorted([*kept, *added.values()], key=lambda hit: hit.number)
 

@@ -8,7 +8,8 @@ from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
+from drci.diagnosis.marks import TEST_NAMES, Mark, Trait
+from drci.diagnosis.rulebook import Role, Rule, built_in_rules, rule_with
 from drci.diagnosis.scan.ahead import Ends, scanning_ahead
 from drci.diagnosis.scan.patterns import (
     START_OF_TEXT,
@@ -48,13 +49,18 @@ class Hit:
     rule: Rule
     message: str
     groups: dict[str, str]
+    """What the pattern's named groups matched. It is empty for a repository's rule."""
 
     @property
     def number(self) -> int:
         return self.line.number
 
-    def is_a(self, name: str) -> bool:
-        return self.rule.name == name
+    @property
+    def mark(self) -> Mark | None:
+        return self.rule.mark
+
+    def has(self, trait: Trait) -> bool:
+        return trait in self.rule.traits
 
 
 class Scan(NamedTuple):
@@ -74,6 +80,11 @@ def message_of(text: str) -> str:
     return text[lead_in.end() :] if lead_in else text
 
 
+def hit_at(line: Line, trait: Trait) -> Hit:
+    """A line that no pattern matched, given to the rule that has this trait."""
+    return Hit(line, rule_with(trait), message_of(line.text), {})
+
+
 def is_harmless(text: str) -> bool:
     return groups(_harmless(only_echoed=False), text) is not None
 
@@ -82,11 +93,11 @@ def scan(log: Log, own_rules: Sequence[Rule] = ()) -> Scan:
     patterns = [Pattern(rule, text) for rule in own_rules for text in rule.patterns]
     candidates, lost = _candidates(log, patterns)
     patterns += _built_in_patterns()
-    matcher = _Matcher(log, len(patterns) - len(_built_in_patterns()))
+    matcher = _Matcher(log)
     hits = [
         hit
         for (number, _, raw), indexes in sorted(candidates.items())
-        for hit in matcher.hits(log.clean(number, raw), [(i, patterns[i]) for i in sorted(indexes)])
+        for hit in matcher.hits(log.clean(number, raw), [patterns[i] for i in sorted(indexes)])
     ]
     return Scan(hits, lost)
 
@@ -105,7 +116,7 @@ def wrong_examples(rule: Rule, own_rules: Sequence[Rule] = ()) -> Iterator[str]:
 @cache
 def _built_in_patterns() -> list[Pattern]:
     """In the order in which they claim a line: the deepest first, and general rules last."""
-    rules = sorted(built_in_rules().values(), key=_precedence)
+    rules = sorted(built_in_rules(), key=_precedence)
     scanned = (rule for rule in rules if rule.role is not Role.HARMLESS)
     return [Pattern(rule, text) for rule in scanned for text in rule.patterns]
 
@@ -116,8 +127,8 @@ def _precedence(rule: Rule) -> tuple[bool, int, bool]:
 
 @cache
 def _harmless(*, only_echoed: bool) -> str:
-    rules = [rule for rule in built_in_rules().values() if rule.role is Role.HARMLESS]
-    chosen = (rule for rule in rules if rule.name == "echoed" or not only_echoed)
+    rules = [rule for rule in built_in_rules() if rule.role is Role.HARMLESS]
+    chosen = (rule for rule in rules if Trait.ECHO in rule.traits or not only_echoed)
     return "|".join(f"(?:{text})" for rule in chosen for text in rule.patterns)
 
 
@@ -138,7 +149,7 @@ Place = tuple[int, int, bytes]
 def _candidates(log: Log, own: list[Pattern]) -> tuple[dict[Place, list[int]], int]:
     """The pieces of lines that each pattern may match, and how many test names did not fit."""
     rules = [pattern.rule for pattern in own + _built_in_patterns()]
-    names_test = [rule.role is Role.MARK and rule.name.startswith("test-") for rule in rules]
+    names_test = [rule.mark in TEST_NAMES for rule in rules]
     limits = [KEPT_TEST_NAMES if names_test[i] else rule.keep for i, rule in enumerate(rules)]
     first: list[list[Place]] = [[] for _ in limits]
     last: list[deque[Place]] = [deque(maxlen=limit) for limit in limits]
@@ -212,22 +223,21 @@ def _said(message: str, rule: Rule) -> str:
 class _Matcher:
     """Decides which candidates are hits. Ranks and retries repeat lines, so answers are kept."""
 
-    def __init__(self, log: Log, own_patterns: int) -> None:
+    def __init__(self, log: Log) -> None:
         self.log = log
-        self.own_patterns = own_patterns
         self.groups = cache(groups)
 
-    def hits(self, line: Line, patterns: list[tuple[int, Pattern]]) -> list[Hit]:
+    def hits(self, line: Line, patterns: list[Pattern]) -> list[Hit]:
         message = message_of(line.text)
         marks: dict[Rule, Hit] = {}
         errors: list[Hit] = []
         claimed = False
-        for index, (rule, pattern) in patterns:
+        for rule, pattern in patterns:
             is_mark = rule.role is Role.MARK
             if rule in marks or (claimed and not is_mark):
                 continue
             found = self.groups(pattern, line.text if is_mark else _said(message, rule))
-            if found is None or not self.applies(rule, line, index < self.own_patterns):
+            if found is None or not self.applies(rule, line):
                 continue
             claimed |= not is_mark
             if rule.recovered_by and self.follows(line, rule.recovered_by, LINES_TO_RECOVER):
@@ -235,15 +245,15 @@ class _Matcher:
             if is_mark:
                 marks[rule] = Hit(line, rule, message, found)
             else:
-                errors.append(Hit(line, rule, message, found))
-        if not claimed and any(mark.is_a("step-error") for mark in marks.values()):
-            errors.append(Hit(line, built_in_rules()["error-message"], message, {}))
+                errors.append(Hit(line, rule, message, {} if rule.from_repository else found))
+        if not claimed and any(rule.mark is Mark.STEP_ERROR for rule in marks):
+            errors.append(hit_at(line, Trait.FOR_ANY_ERROR))
         return [*marks.values(), *errors]
 
-    def applies(self, rule: Rule, line: Line, own: bool) -> bool:
+    def applies(self, rule: Rule, line: Line) -> bool:
         if rule.unless and self.has(rule.unless, line):
             return False
-        harmless = _harmless(only_echoed=own or rule.over_harmless)
+        harmless = _harmless(only_echoed=rule.from_repository or rule.over_harmless)
         if rule.role > Role.EXIT and self.has(harmless, line):
             return False
         if rule.followed_by and not self.follows(line, rule.followed_by, rule.within):

@@ -8,11 +8,12 @@ from drci.diagnosis.cause.causes import cause_of_test
 from drci.diagnosis.cause.demotions import Scales
 from drci.diagnosis.describe.failure import describe
 from drci.diagnosis.engine import MAX_FAILURES, capped
+from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.outline.tests import QUOTED_SOURCE, FailedTest
 from drci.diagnosis.outline.tracebacks import with_tracebacks
-from drci.diagnosis.rulebook import Role, Rule, built_in_rules
-from drci.diagnosis.scan.hits import Hit, message_of, scan
+from drci.diagnosis.rulebook import Role, Rule
+from drci.diagnosis.scan.hits import hit_at, scan
 from drci.diagnosis.signature import signed
 from drci.logs.junit import Case, JUnitReport
 from drci.logs.log import Log
@@ -60,8 +61,7 @@ def _failure(case: Case, rules: Sequence[Rule]) -> Failure:
         cause = cause_of_test(FailedTest(case.test, hits[:1], hits), [], Scales(log))
     else:
         log = Log.of_text(f"{case.message}\n{case.details}".strip() or case.outcome)
-        line = log.line(1)
-        hit = Hit(line, built_in_rules()["failed-test"], message_of(line.text), {})
+        hit = hit_at(log.line(1), Trait.FOR_ANY_FAILED_TEST)
         cause = cause_of_test(FailedTest(case.test, [hit], []), [], Scales(log))
     failure = describe(cause, Span(1, log.length), log)
     return signed(replace(failure, line=case.line, victim_lines=()))
