@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from drci.cli.logs import STDIN, logs_in
-from drci.diagnosis.engine import baseline_of
+from drci.diagnosis.cause.baseline import Baseline, baseline_of
 from drci.diagnosis.rulebook import Rule, repository_rules
 from drci.diagnosis.sources.files import Reader
 from drci.logs.redact import redact
@@ -75,9 +75,9 @@ def _configured(path: Path | None) -> tuple[list[Rule], tuple[str, ...]]:
     return repository_rules(config.rules), config.languages
 
 
-def _baseline(path: str | None, rules: list[Rule]) -> frozenset[str]:
+def _baseline(path: str | None, rules: list[Rule]) -> Baseline:
     logs = () if path is None else logs_in(path)
-    return frozenset(line for _, log in logs for line in baseline_of(log, rules))
+    return baseline_of((log for _, log in logs), rules)
 
 
 def _read(reader: Reader, path: str) -> tuple[Diagnosis, str | None]:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drci.diagnosis.engine import diagnose_log, from_rule
+from drci.diagnosis.describe.failure import from_rule
+from drci.diagnosis.engine import diagnose_log
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.rulebook import repository_rules, rule_with
 from drci.diagnosis.signature import SIGNATURE_VERSION, signed

@@ -1,69 +1,69 @@
 """What a built-in rule can tell the engine about itself. The engine never reads a rule's name."""
 
-from enum import Enum
+from enum import StrEnum, auto
 
 
-class Mark(Enum):
+class Mark(StrEnum):
     """What a line that is no error says about the log. A rule declares one as its `mark`."""
 
-    STEP = "step"
+    STEP = auto()
     """A step starts. The group `name` is its title."""
-    STAGE = "stage"
+    STAGE = auto()
     """A part of the job starts that has a `name` but no exit status of its own."""
-    GROUP_END = "group-end"
-    STEP_ERROR = "step-error"
-    COMMAND = "command"
+    GROUP_END = auto()
+    STEP_ERROR = auto()
+    COMMAND = auto()
     """A shell shows the command that it is about to run."""
-    MERGE = "merge"
+    MERGE = auto()
     """The checkout says that it merged `head` into `base`."""
-    JOB_FINISHED = "job-finished"
-    JOB_PASSED = "job-passed"
-    JOB_FAILED = "job-failed"
+    JOB_FINISHED = auto()
+    JOB_PASSED = auto()
+    JOB_FAILED = auto()
 
-    SESSION = "session"
+    SESSION = auto()
     """A test runner starts."""
-    TEST_RESULT = "test-result"
+    TEST_RESULT = auto()
     """One line says that a test failed, and no report follows."""
-    TEST_SECTION = "test-section"
+    TEST_SECTION = auto()
     """pytest's report of a failed test starts."""
-    TEST_REPORT = "test-report"
+    TEST_REPORT = auto()
     """A failed test's report starts, and lasts until another mark ends it."""
-    TEST_HEADING = "test-heading"
+    TEST_HEADING = auto()
     """A failed test's report starts, and nothing will mark its end."""
-    TEST_START = "test-start"
-    TEST_END = "test-end"
+    TEST_START = auto()
+    TEST_END = auto()
     """A test has failed, and its output is above this line."""
-    TEST_RERUN = "test-rerun"
-    CAPTURED = "captured"
+    TEST_RERUN = auto()
+    CAPTURED = auto()
     """pytest shows a `stream` that it captured from the test."""
-    REPORT_END = "report-end"
-    EXPECTED = "expected"
+    REPORT_END = auto()
+    EXPECTED = auto()
     """The reports that follow are of tests that did not fail the run."""
-    RETRY = "retry"
-    PASSED_ON_RETRY = "passed-on-retry"
+    RETRY = auto()
+    PASSED_ON_RETRY = auto()
     """The `tests` that failed have passed; without that group, all of them have."""
-    RESTART_PASSED = "restart-passed"
+    RESTART_PASSED = auto()
     """The whole command was started again, and passed."""
 
-    TRACEBACK = "traceback"
-    HANDLED = "handled"
+    TRACEBACK = auto()
+    HANDLED = auto()
     """The exception above was caught, and its handler raised the next one."""
-    RETHROWN = "rethrown"
+    RETHROWN = auto()
     """This exception only passes on one that is quoted below."""
-    PROBE = "probe"
+    PROBE = auto()
     """The precision probe says `what` it found, and `where`."""
 
-    QUOTED_RANK = "quoted-rank"
+    QUOTED_RANK = auto()
     """A launcher or a harness goes on to quote one `rank`."""
-    PROCESS = "process"
+    PROCESS = auto()
     """It links a `pid` to a rank."""
-    STOPPED_PROCESS = "stopped-process"
-    WORLD = "world"
+    STOPPED_PROCESS = auto()
+    WORLD = auto()
     """It gives the number of ranks, as `size`."""
-    LABELS_ARE_NOT_RANKS = "labels-are-not-ranks"
-    ENQUEUED = "enqueued"
+    LABELS_ARE_NOT_RANKS = auto()
+    ENQUEUED = auto()
     """A rank gives the `count` of collectives that it has reached."""
-    RANKS_HIDDEN = "ranks-hidden"
+    RANKS_HIDDEN = auto()
     """The launcher shows the output of some ranks only."""
 
 
@@ -79,40 +79,40 @@ TEST_NAMES = (
 """The marks that name a test, in the group `test`."""
 
 
-class Trait(Enum):
+class Trait(StrEnum):
     """How the engine treats a rule's lines, beyond their role. A rule lists its `traits`."""
 
-    ECHO = "echo"
+    ECHO = auto()
     """The line is a command or source code, so not even a repository's rule applies to it."""
-    ASSERTION = "assertion"
+    ASSERTION = auto()
     """It may only check that a launcher passed, and then the ranks' errors say more."""
-    CRASH = "crash"
+    CRASH = auto()
     """What the process printed before it crashed may say more."""
-    ABORT = "abort"
+    ABORT = auto()
     """A rank does this when a peer has let it down."""
-    OFTEN_CAUGHT = "often-caught"
+    OFTEN_CAUGHT = auto()
     """Code often catches this exception, as it does those of the general rules."""
-    VAGUE = "vague"
+    VAGUE = auto()
     """The line is the same whatever the reason, so two of them prove no common cause."""
-    LINT_VERDICT = "lint-verdict"
+    LINT_VERDICT = auto()
     """The linter's complaints may be in an earlier command."""
-    BLAMES_AN_EARLIER_STEP = "blames-an-earlier-step"
-    JOB_TIME_LIMIT = "job-time-limit"
+    BLAMES_AN_EARLIER_STEP = auto()
+    JOB_TIME_LIMIT = auto()
     """Errors after it come from stopping the job."""
-    REFUSAL = "refusal"
-    TIMED_OUT_WAITING = "timed-out-waiting"
+    REFUSAL = auto()
+    TIMED_OUT_WAITING = auto()
     """The rank that says it was waiting in a collective."""
-    SAYS_NOTHING_OF_PEERS = "says-nothing-of-peers"
+    SAYS_NOTHING_OF_PEERS = auto()
     """A rank that does not report this error is no more suspect for that."""
-    LAUNCHER_VERDICT = "launcher-verdict"
+    LAUNCHER_VERDICT = auto()
     """It may name the first rank that failed, even with no exit code."""
 
     # One rule has each of these. It gives its words to what the engine finds without its patterns.
-    FOR_ANY_EXCEPTION = "for-any-exception"
-    FOR_ANY_ERROR = "for-any-error"
-    FOR_ANY_FAILED_TEST = "for-any-failed-test"
-    FOR_LAST_OUTPUT = "for-last-output"
-    FOR_FAILED_SET_UP = "for-failed-set-up"
-    FOR_NOT_FINITE = "for-not-finite"
-    FOR_MERGE_CONFLICT = "for-merge-conflict"
-    FOR_FAILURES_LEFT_OUT = "for-failures-left-out"
+    FOR_ANY_EXCEPTION = auto()
+    FOR_ANY_ERROR = auto()
+    FOR_ANY_FAILED_TEST = auto()
+    FOR_LAST_OUTPUT = auto()
+    FOR_FAILED_SET_UP = auto()
+    FOR_NOT_FINITE = auto()
+    FOR_MERGE_CONFLICT = auto()
+    FOR_FAILURES_LEFT_OUT = auto()

@@ -39,6 +39,10 @@ class Line(NamedTuple):
     """A label that is a rank only sometimes: srun's or ctest's number, or a local rank."""
     step: str | None = None
 
+    @property
+    def labelled(self) -> bool:
+        return self.rank is not None or self.task is not None
+
 
 def without_escapes(data: bytes) -> bytes:
     """Also with plain spaces for the no-break ones of a log that was copied from a web page."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from drci.diagnosis import diagnose, diagnose_text, merge_conflict, signed
-from drci.diagnosis.engine import MAX_FAILURES
+from drci.diagnosis.describe.listing import MAX_FAILURES
 from tests.diagnosis.stories import STORIES
 from tests.diagnosis.triage import failures, saved, triage
 

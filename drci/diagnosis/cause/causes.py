@@ -1,26 +1,32 @@
 """The independent causes of a failed step: one for each failed test and each failed command."""
 
-import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from itertools import islice, takewhile
+from typing import Self
 
-from drci.diagnosis.cause.demotions import SUCCESS, SURVIVED, Scales, is_last_word
+from drci.diagnosis.cause.demotions import Demotion, Depth, Weighed
 from drci.diagnosis.cause.guess import guess
+from drci.diagnosis.cause.progress import ends_well, is_last_word
 from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span, commands_of
 from drci.diagnosis.outline.tests import FailedTest
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit, hit_at
+from drci.diagnosis.scan.shapes import Shape, fits
 from drci.model import Category
 
 LINES_OF_LIVE_OUTPUT = 1000
 LINES_OF_A_REPORT = 300
 LINES_OF_CLEAN_UP = 40
-ANOTHER_RESULT = re.compile(
-    r"\s*(?:=== |--- |(?:not )?ok \d|FAIL|PASS|Start +\d|[✓✔✖] |\S+:\d+$|# +at )"
-)
+LINES_SEARCHED_FOR_A_MESSAGE = 2
+LINES_OF_THE_NEXT_COMMANDS = 100
+LINES_OF_A_LOGS_END = 3
+LINES_OF_CLOSING_COMMANDS = 5
+"""A command so near the end, such as `exit 1`, is not the one that failed."""
+HITS_BESIDE_THE_TESTS = 200
 PROGRAMS_OWN = (
     Category.TEST_FAILURE,
     Category.PRECISION_MISMATCH,
@@ -39,6 +45,14 @@ class Cause:
     test: str | None = None
     wrapper: Hit | None = None
     """What said that the command failed."""
+    demotion: Demotion | None = None
+    """Why the hit counts for less than its role."""
+
+    @classmethod
+    def of(
+        cls, found: Weighed, ranks: Ranks, test: str | None = None, wrapper: Hit | None = None
+    ) -> Self:
+        return cls(found.hit, found.depth, ranks, test, wrapper, found.demotion)
 
     @property
     def speaks_for_itself(self) -> bool:
@@ -73,17 +87,18 @@ def causes_of(
 def cause_of_test(test: FailedTest, loose: list[Hit], scales: Scales) -> Cause:
     """A test's own report, or else what was printed while it ran."""
     ranks = Ranks(test.hits + [hit for hit in loose if hit.rule.role is Role.MARK], scales.log)
-    hit, depth = scales.deepest(_told(test), ranks) or (None, Role.EXIT)
-    if hit and depth >= Role.ERROR - 1 and not hit.has(Trait.CRASH):
-        return Cause(hit, depth, ranks, test.name)
+    told = scales.deepest(_told(test), ranks)
+    if told and told.depth >= Depth.CAUGHT and not told.hit.has(Trait.CRASH):
+        return Cause.of(told, ranks, test.name)
     live = [h for h in loose if h.number > test.first - LINES_OF_LIVE_OUTPUT]
-    live = [h for h in live if not h.rule.general or (hit and h.number < test.last)]
+    live = [h for h in live if not h.rule.general or (told and h.number < test.last)]
     ranks = Ranks({*ranks.hits, *live}, scales.log)
-    if (outside := scales.deepest(live, ranks)) and outside[1] > max(depth, Role.VICTIM):
-        return Cause(*outside, ranks, test.name)
-    if hit and depth > Role.WRAPPER:
-        return Cause(hit, depth, ranks, test.name)
-    return Cause(hit or _plain_failure(test, scales), Role.SYMPTOM, ranks, test.name)
+    outside = scales.deepest(live, ranks)
+    if outside and outside.depth > Role.VICTIM and not (told and told.depth >= outside.depth):
+        return Cause.of(outside, ranks, test.name)
+    if told and told.depth > Role.WRAPPER:
+        return Cause.of(told, ranks, test.name)
+    return Cause(told.hit if told else _plain_failure(test, scales), Role.SYMPTOM, ranks, test.name)
 
 
 def _told(test: FailedTest) -> list[Hit]:
@@ -105,7 +120,7 @@ def explained_by_aftermath(causes: list[Cause], later: list[Hit]) -> list[Cause]
     if causes[0].hit.rule.category is root.rule.category and causes[0].depth >= Role.ERROR:
         return causes
     ranks = Ranks([*causes[0].ranks.hits, root], causes[0].ranks.log)
-    return [replace(causes[0], hit=root, depth=Role.ROOT, ranks=ranks), *causes[1:]]
+    return [Cause.of(Weighed(root), ranks, causes[0].test, causes[0].wrapper), *causes[1:]]
 
 
 def _of_tests(tests: list[FailedTest], command: Span, scales: Scales) -> list[Cause]:
@@ -113,7 +128,7 @@ def _of_tests(tests: list[FailedTest], command: Span, scales: Scales) -> list[Ca
     loose += [
         hit for hit in command.hits if hit.mark is Mark.LABELS_ARE_NOT_RANKS or "size" in hit.groups
     ]
-    causes = [cause_of_test(test, loose[-200:], scales) for test in tests]
+    causes = [cause_of_test(test, loose[-HITS_BESIDE_THE_TESTS:], scales) for test in tests]
     causes.sort(key=lambda cause: cause.depth <= Role.VICTIM)
     told = {cause.hit.rule for cause in causes}
     last_report = max(test.last for test in tests)
@@ -128,42 +143,43 @@ def _of_tests(tests: list[FailedTest], command: Span, scales: Scales) -> list[Ca
     ranks = Ranks(command.hits, scales.log)
     if not (other := scales.deepest(after, ranks)):
         return causes
-    first = other[1] is Role.ROOT and other[0].number < tests[0].first
-    return [Cause(*other, ranks), *causes] if first else [*causes, Cause(*other, ranks)]
+    first = other.depth == Role.ROOT and other.hit.number < tests[0].first
+    return [Cause.of(other, ranks), *causes] if first else [*causes, Cause.of(other, ranks)]
 
 
 def _plain_failure(test: FailedTest, scales: Scales) -> Hit:
     """A test whose report no rule knows: its first line says the most."""
-    mark = next((m for m in test.marks if m.mark is not Mark.TEST_RESULT), test.marks[-1])
-    line = mark.line
-    if mark.mark is Mark.TEST_SECTION:
-        below = map(scales.log.line, range(mark.number + 1, scales.log.length + 1))
+    naming = next((m for m in test.marks if m.mark is not Mark.TEST_RESULT), test.marks[-1])
+    line = naming.line
+    if naming.mark is Mark.TEST_SECTION:
+        below = map(scales.log.line, range(line.number + 1, scales.log.length + 1))
         report = takewhile(lambda other: not other.text.startswith(("__", "==")), below)
         errors = (other for other in islice(report, LINES_OF_A_REPORT) if other.text[:3] == "E  ")
         line = next(errors, line)
-    elif mark.mark is Mark.TEST_HEADING:
-        start = scales.log.lines(mark.number + 1, mark.number + 2)
+    elif naming.mark is Mark.TEST_HEADING:
+        start = scales.log.lines(line.number + 1, line.number + LINES_SEARCHED_FOR_A_MESSAGE)
         told = next((other for other in start if any(map(str.isalpha, other.text))), line)
-        line = line if ANOTHER_RESULT.match(told.text) else told
+        line = line if fits(told.text, Shape.ANOTHER_RESULT) else told
     return hit_at(line, Trait.FOR_ANY_FAILED_TEST)
 
 
 def _of_command(command: Span, later: list[Span], scales: Scales) -> Cause | None:
-    restarted = max(
-        (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED), default=0
-    )
+    restarts = (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED)
+    restarted = max(restarts, default=0)
     command = replace(command, hits=[hit for hit in command.hits if hit.number > restarted])
     errors = command.errors
-    if errors and _ends_well(command, errors[-1]):
+    if errors and ends_well(command, errors[-1]):
         return None
     again = next((other for other in later if command.title and other.title == command.title), None)
     if again and not command.failed and not any(h.rule.role > Role.EXIT for h in again.errors):
         return None
     wrapper = next(filter(is_last_word, errors), None)
-    last_line = command.last if wrapper or not later else min(later[-1].last, command.last + 100)
+    output_ends = command.last
+    if later and not wrapper:
+        output_ends = min(later[-1].last, command.last + LINES_OF_THE_NEXT_COMMANDS)
     ranks = Ranks(command.hits, scales.log)
-    found = scales.deepest(errors, ranks, scales.alive_until(command, last_line))
-    return Cause(*found, ranks, wrapper=wrapper) if found else None
+    found = scales.deepest(errors, ranks, output_ends)
+    return Cause.of(found, ranks, wrapper=wrapper) if found else None
 
 
 def _complaint_behind(cause: Cause, unproven: list[Cause]) -> Cause:
@@ -175,16 +191,6 @@ def _complaint_behind(cause: Cause, unproven: list[Cause]) -> Cause:
     return next((other for other in lint if other.hit.rule.each), cause)
 
 
-def _ends_well(command: Span, last_error: Hit) -> bool:
-    """Whether a test runner says after the last error that all passed, so it was meant."""
-    summaries = (
-        h for h in command.hits if h.mark is Mark.REPORT_END and h.number > last_error.number
-    )
-    unlabelled = (hit for hit in summaries if hit.line.rank is hit.line.task is None)
-    began = any(hit.mark is Mark.SESSION for hit in command.hits)
-    return began and any(re.match(SUCCESS, hit.line.text) for hit in unlabelled)
-
-
 def _most_likely(unproven: list[Cause], step: Span, scales: Scales, failed: bool) -> list[Cause]:
     """No command both failed and said why, so take the last error that nothing outlived."""
     wrapped = next((cause for cause in unproven if cause.wrapper), None)
@@ -194,7 +200,8 @@ def _most_likely(unproven: list[Cause], step: Span, scales: Scales, failed: bool
     if errors := [cause for cause in before if cause.depth > Role.VICTIM]:
         return [replace(errors[-1], wrapper=wrapper)]
     if not (failed or wrapper):
-        return [c for c in before[-1:] if c.depth >= Role.HINT and c.hit.number > end - 3]
+        at_the_end = (c for c in before[-1:] if c.hit.number > end - LINES_OF_A_LOGS_END)
+        return [cause for cause in at_the_end if cause.depth >= Role.HINT]
     near = (c for c in reversed(before) if c is wrapped or c.hit.number > end - LINES_OF_CLEAN_UP)
     if hinted := next((cause for cause in near if cause.depth >= Role.HINT), None):
         return [replace(hinted, wrapper=wrapper)]
@@ -205,13 +212,15 @@ def _guessed(wrapped: Cause | None, step: Span, scales: Scales) -> list[Cause]:
     wrapper = wrapped.wrapper if wrapped else None
     commands = [hit.number for hit in step.hits if hit.mark is Mark.COMMAND]
     end = wrapper.number - 1 if wrapper else step.last
-    start = max((number for number in commands if number < end - 5), default=step.first)
+    start = max((n for n in commands if n < end - LINES_OF_CLOSING_COMMANDS), default=step.first)
     guessed = guess(max(start, step.script_ends + 1), end, scales)
     ranks = wrapped.ranks if wrapped else Ranks([], scales.log)
     if guessed and guessed.has(Trait.FOR_ANY_ERROR):
         return [Cause(guessed, Role.HINT, ranks, wrapper=wrapper)]
     if wrapped and (
-        not guessed or wrapped.depth == SURVIVED or wrapped.hit.rule.category != Category.UNKNOWN
+        not guessed
+        or wrapped.depth == Depth.SURVIVED
+        or wrapped.hit.rule.category != Category.UNKNOWN
     ):
         return [wrapped]
     return [Cause(guessed, Role.EXIT, ranks, wrapper=wrapper)] if guessed else []

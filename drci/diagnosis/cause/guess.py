@@ -1,13 +1,13 @@
 """A best guess at the line, for tools that no rule knows."""
 
-import re
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
 
-from drci.diagnosis.cause.demotions import SUCCESS, Scales
+from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.scan.hits import Hit, hit_at, is_harmless, message_of
-from drci.diagnosis.scan.patterns import exact, line_ends
+from drci.diagnosis.scan.patterns import line_ends
+from drci.diagnosis.scan.shapes import Shape, fits, pattern_of
 from drci.logs.lines import Line
 
 LINES_SEARCHED = 60
@@ -18,67 +18,9 @@ LINES_IN_ONE_LIST = 40
 LINES_IN_ONE_MESSAGE = 3
 LINES_UNDER_A_FINDING = 2
 
-FRAMING = (
-    r"^\s*(?:##\[[^e]|travis_|section_|\[Pipeline\]|\^\^\^|(?:real|user|sys)\s+\d|\W*$|at \S"
-    r"|from \S+:\d|\S+:\d*:? ?in |npm (?:ERR!|error\b)|(?:\[\w+\]|stack traceback:)$"
-    r"|debconf: |The command \"|(?:\[\w+\] )?(?:Time:|Total time:|Done in|Elapsed time:) +\d)"
-)
-# A count or a verdict says that something failed, and not what.
-TALLY = (
-    r"(?i)\d+ (?:\w+ )?(?:fail(?:ed|ures?|ing|s)|errors?|problems?|violations?|offen[cs]es?)\b"
-    r"(?:[.,!):]|$| (?:in|and|found|generated|detected|\(|\*))"
-    r"|\b(?:fail(?:ed|ures)?|errors): *\d+(?:[,./]|$| +\w)|\bfailed \d+ (?:and|tests?|of)\b"
-    r"|^\W*(?:(?:build|tests?|result:?) )?fail(?:ed|ures?)?\W*(?:$|in \d)"
-    r"|(?:failed|exited|returned|finished)\b.*(?:with |non-zero )(?:exit|status|code)"
-    r"|\bexit (?:status|code):? \d+\W*$|\berror summary|\berrors occurred|^FAIL\t|build failed"
-)
-# These come before their reason, where most verdicts come after it.
-ANNOUNCEMENT = r"^\s*(?:rake aborted!|FAILURE: Build failed|\d+ failing$|FAILED TEST SUMMARY)"
-HEADING = (
-    r"(?i)^\W*(?:what went wrong|(?:test(?:ing)? |startup )?fail(?:ed|ures?)|errors?|issues)"
-    r" ?:(?:-\()?$"
-)
-PLACE = r"^\s*(?:\[\w+\] +)?\S+[./]\w+(?::|\(|: line )\d+(?:[:,]\d+)?\)?:? +"
-REPORTS = (
-    # A test's verdict.
-    r"^\s*(?:\[\w+\] +)?(?:[✗✘✖❌●×]|\d{1,3}\)|not ok|\[-\]|-* ?FAIL(?:ED|URE)?[:!]?) +\S"
-    r"|\S.* (?:FAILED|FAIL)\b|\[(?i:fail\w*|err|✖)\]",
-    # A place in a file, unless it is that of a note or a warning.
-    PLACE + r"(?:[^niwNIW ]|[nN][^o]|[nN]o[^t]|[nN]ot[^e]|[iI][^n]|[iI]n[^f ]|[wW][^a])"
-    r"|^\s*\d+:\d+ +error ",
-    # A label.
-    r"(?:^|[\s\]:])(?:[Ee]rror|ERROR|[Ff]atal|FATAL|Failure|FAILURE|[\w.]+(?:Error|Exception))"
-    r"(?:\[\w+\]| [A-Z]+\d+)?(?:[:!\]]| :| -)\s+\S|^\s*\[(?i:error|fatal)\] +\S",
-    r"(?i)\bexpected\b.*\b(?:but|got|actual|to (?:be|equal))\b|^\W*expected ?: |assert\w* failed",
-)
-ANY_REPORT = "|".join(f"(?:{shape})" for shape in REPORTS)
-SIGN_OF_A_REPORT = r"(?i)fail|err|fatal|exception|expected|not ok|[✗✘✖❌●×]|\[-\]|\d\) |\w:\d+: "
-# A linter that fails on warnings prints them like any other.
-FINDING = (
-    PLACE + r"\S|^\s*\d+:\d+(?:-\d+:\d+)? +\w|^[CRWEF]: *\d+, *\d+: |^\[warn\] \S+\.\w+$"
-    r"|^ +\d+(?:: | {3,})[A-Z][a-z]+ "
-)
-COUNTS_FINDINGS = r"(?i)\b(?:warning|issue|violation|hint|problem|suggestion)s?\b|lint|rated at"
-TROUBLE = (
-    r"(?i)(?:^|[^\w/.=-])(?:errors?|fail(?:s|ed|ures?)?|fatal|exception|abort(?:ed|ing)|can ?not"
-    r"|can't|(?:could|did|does) ?n[o']t|unable to|not found|no such|denied|invalid|illegal|missing"
-    r"|unexpected|unknown|unsupported|refused|rejected|violations?|mismatch|timed out|broken"
-    r"|undefined|unrecogni[sz]ed|incorrect|forbidden|unauthori[sz]ed|exceed(?:s|ed)|must (?:be|not)"
-    r"|lost|leak(?:s|ed)?|out.of.(?:date|sync)|too (?:long|large|many|big)"
-    r"|not (?:currently )?(?:installed|allowed|supported|defined|exist|match|valid|set|sorted))"
-    r"(?:$|[^\w/=.-]|\.(?:\W|$))"
-)
-ALL_IS_WELL = (
-    r"(?i)(?:\b0|\bno|without) (?:errors?|fail\w+|rejected|violations|missing)"
-    r"|(?:errors?|fail\w+):? 0\b"
-)
-# Advice and the names of passing tests speak of errors too.
-BESIDE_THE_POINT = (
-    r"(?i)^\W*(?:\[\w+\] +)?(?:(?:re-?)?run (?:with|maven)|to see the full|for more info"
-    r"|see \S+ for|this usually indicates|pass(?:ed)?\b|ok\b)"
-    r"|\bexpected fail|\bxfail\b|\b(?:passed|ok)\W*(?:[\d.]+ ?m?s\)?)?$"
-)
-NOISE = f"{FRAMING}|(?:{BESIDE_THE_POINT})"
+NOISE = (Shape.FRAMING, Shape.BESIDE_THE_POINT)
+LISTED_REPORTS = (Shape.TEST_VERDICT, Shape.ERROR_AT_A_PLACE)
+REPORTS = (*LISTED_REPORTS, Shape.ERROR_LABEL, Shape.UNMET_EXPECTATION)
 
 
 def guess(first: int, last: int, scales: Scales) -> Hit | None:
@@ -90,7 +32,7 @@ def guess(first: int, last: int, scales: Scales) -> Hit | None:
     lines = _worth_reading(near, last, scales)
     lines = _since_a_success(lines) or lines
     verdict = scales.log.lines(last + 1, last + 1)
-    counted = (_is(TALLY, line) for line in verdict + lines[::-1])
+    counted = (fits(line.text, Shape.TALLY) for line in verdict + lines[::-1])
     line = (
         _report(lines)
         or _announced(verdict, scales)
@@ -107,67 +49,74 @@ def guess(first: int, last: int, scales: Scales) -> Hit | None:
 
 def _since_a_success(lines: list[Line]) -> list[Line]:
     """What a suite printed before it passed was meant."""
-    passed = max((line.number for line in lines if re.match(SUCCESS, line.text)), default=0)
+    passed = max((line.number for line in lines if fits(line.text, Shape.SUCCESS)), default=0)
     return [line for line in lines if line.number > passed]
 
 
 def _report(lines: list[Line]) -> Line | None:
     """The last report starts at the first of its lines, and a list of like reports at its top."""
-    reports = [line for line in lines if _is(ANY_REPORT, line) and not _is(TALLY, line)]
+    reports = [line for line in lines if fits(line.text, *REPORTS)]
+    reports = [line for line in reports if not fits(line.text, Shape.TALLY)]
     if not reports:
         return None
     start = _start_of_last(reports, LINES_IN_ONE_REPORT)
-    shape = next(shape for shape in REPORTS if _is(shape, start))
-    if shape not in REPORTS[:2]:
+    shape = next((shape for shape in LISTED_REPORTS if fits(start.text, shape)), None)
+    if shape is None:
         return start
-    alike = [line for line in reports if line.number <= start.number and _is(shape, line)]
+    alike = [line for line in reports if line.number <= start.number and fits(line.text, shape)]
     return _start_of_last(alike, LINES_IN_ONE_LIST)
 
 
 def _distant_report(first: int, last: int, scales: Scales) -> Line | None:
     """Only lines with a word or a sign of a report are cleaned, since there are so many."""
     raw = scales.log.raw(first, last)
-    numbers = [first + raw.count(b"\n", 0, end) for end in line_ends(SIGN_OF_A_REPORT, raw)]
+    signs = line_ends(pattern_of(Shape.SIGN_OF_A_REPORT), raw)
+    numbers = [first + raw.count(b"\n", 0, end) for end in signs]
     return _report(_telling(list(map(scales.log.line, numbers)), scales))
 
 
 def _announced(verdict: list[Line], scales: Scales) -> Line | None:
-    if not (verdict and _is(ANNOUNCEMENT, verdict[0])):
+    if not (verdict and fits(verdict[0].text, Shape.ANNOUNCEMENT)):
         return None
     below = _worth_reading(verdict[0].number + 1, verdict[0].number + LINES_IN_ONE_REPORT, scales)
     reason = _under_a_heading(below) or next(iter(below), None)
-    return None if reason is None or _is(TALLY, reason) else reason
+    return None if reason is None or fits(reason.text, Shape.TALLY) else reason
 
 
 def _under_a_heading(lines: list[Line]) -> Line | None:
-    return next((line for above, line in pairwise(lines) if _is(HEADING, above)), None)
+    return next((line for above, line in pairwise(lines) if fits(above.text, Shape.HEADING)), None)
 
 
 def _finding(first: int, last: int, scales: Scales) -> Line | None:
     """Warnings are the cause where the command ends with them, or with a count of them."""
-    lines = scales.log.lines(first, last)
-    findings = _new([line for line in lines if _is(FINDING, line) and not _is(NOISE, line)], scales)
+    lines = [line for line in scales.log.lines(first, last) if fits(line.text, Shape.FINDING)]
+    findings = _new([line for line in lines if not fits(line.text, *NOISE)], scales)
     if not findings:
         return None
     after = _worth_reading(findings[-1].number + 1, last, scales)
     ending = after[-LINES_IN_ONE_MESSAGE:] + scales.log.lines(last + 1, last + 1)
-    last_said = len(after) <= LINES_UNDER_A_FINDING or any(_is(COUNTS_FINDINGS, e) for e in ending)
-    if not last_said or _trouble([line for line in after if not _is(TALLY, line)]):
+    counted = (fits(line.text, Shape.COUNT_OF_FINDINGS) for line in ending)
+    last_said = len(after) <= LINES_UNDER_A_FINDING or any(counted)
+    if not last_said or _trouble([line for line in after if not fits(line.text, Shape.TALLY)]):
         return None
     return _start_of_last(findings, LINES_IN_ONE_LIST)
 
 
 def _trouble(lines: list[Line]) -> Line | None:
-    tallies = [line for line in lines if _is(TALLY, line)]
+    tallies = [line for line in lines if fits(line.text, Shape.TALLY)]
     near = [line for line in lines if line not in tallies][-LINES_OF_LAST_WORDS:]
-    troubled = [line for line in near if _is(TROUBLE, line) and not _is(ALL_IS_WELL, line)]
-    troubled = troubled or [line for line in tallies if not _is(ALL_IS_WELL, line)]
+    troubled = _not_well([line for line in near if fits(line.text, Shape.TROUBLE)])
+    troubled = troubled or _not_well(tallies)
     return _start_of_last(troubled, LINES_IN_ONE_MESSAGE) if troubled else None
+
+
+def _not_well(lines: list[Line]) -> list[Line]:
+    return [line for line in lines if not fits(line.text, Shape.ALL_IS_WELL)]
 
 
 def _last_warnings(first: int, last: int, scales: Scales) -> list[Line]:
     """Some tools word what stops them as a warning."""
-    end = [line for line in scales.log.lines(first, last) if not _is(NOISE, line)][::-1]
+    end = [line for line in scales.log.lines(first, last) if not fits(line.text, *NOISE)][::-1]
     return _new(list(takewhile(lambda line: "warn" in line.text.lower(), end))[::-1], scales)
 
 
@@ -193,16 +142,12 @@ def _worth_reading(first: int, last: int, scales: Scales) -> list[Line]:
 
 
 def _telling(lines: list[Line], scales: Scales) -> list[Line]:
-    lines = [line for line in lines if not (_is(NOISE, line) or is_harmless(line.text))]
+    lines = [line for line in lines if not (fits(line.text, *NOISE) or is_harmless(line.text))]
     return _new(lines, scales) or lines
 
 
 def _new(lines: list[Line], scales: Scales) -> list[Line]:
-    return [line for line in lines if not scales.in_baseline(message_of(line.text))]
-
-
-def _is(pattern: str, line: Line) -> bool:
-    return exact(pattern).search(line.text.encode(errors="replace")) is not None
+    return [line for line in lines if not scales.baseline.has(message_of(line.text))]
 
 
 def _start_of_last(lines: list[Line], gap: int) -> Line:

@@ -13,6 +13,7 @@ from drci.diagnosis.signature import essence
 from drci.logs.log import Log
 
 LINES_OF_ONE_SPEAKER = 150
+LINES_THAT_NAME_A_RANK = 4
 RANK_IN_TEXT = re.compile(r"(?<![a-z_])(?<!from )(?:[Rr]ank|RANK)[ :=]{0,3}(\d{1,6})\b|\bTP(\d+)\]")
 PID_IN_TEXT = re.compile(r"(?:\bpid[:= ] ?|\bPID:? |[Kk]illed process |^==|^[\w.-]+:)(\d{2,8})\b")
 NAMED_NEARBY = re.compile(r"/task:(\d+)|reported by process \[\d+,(\d+)\]|^\s*(\d+)!?: \[\w")
@@ -107,7 +108,7 @@ class Ranks:
         )
 
     def _named_nearby(self, cause: Hit) -> int | None:
-        after = self.log.lines(cause.number, cause.number + 4)
+        after = self.log.lines(cause.number, cause.number + LINES_THAT_NAME_A_RANK)
         found = (match for line in after for match in NAMED_NEARBY.finditer(line.text))
         named = {int(match[match.lastindex or 0]) for match in found}
         if cause.rule.role is Role.ROOT:
@@ -116,9 +117,8 @@ class Ranks:
         return _only(named)
 
     def _furthest_behind(self) -> int | None:
-        reached = {
-            self.speaker(h): int(h.groups["count"]) for h in self.hits if h.mark is Mark.ENQUEUED
-        }
+        reports = (hit for hit in self.hits if hit.mark is Mark.ENQUEUED)
+        reached = {self.speaker(hit): int(hit.groups["count"]) for hit in reports}
         reached.pop(None, None)
         behind = {rank for rank, count in reached.items() if count < max(reached.values())}
         return _only(behind)

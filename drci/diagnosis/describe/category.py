@@ -3,7 +3,7 @@
 import re
 
 from drci.diagnosis.cause.causes import Cause
-from drci.diagnosis.cause.demotions import LINES_BETWEEN_RELATED_HINTS
+from drci.diagnosis.cause.scales import LINES_BETWEEN_RELATED_HINTS
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.steps import Span, running_at
 from drci.diagnosis.rulebook import Role, Rule, built_in_rules, rule_with

@@ -4,13 +4,15 @@ import re
 from dataclasses import replace
 
 from drci.diagnosis.cause.causes import Cause
-from drci.diagnosis.cause.exits import abnormal_exit
+from drci.diagnosis.cause.exits import Exit, abnormal_exit
 from drci.diagnosis.describe.category import rule_for
 from drci.diagnosis.describe.numbers import read_numbers
+from drci.diagnosis.describe.phrases import Phrase, say
 from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span
-from drci.diagnosis.rulebook import Role, rule_with
+from drci.diagnosis.rulebook import Role, Rule, rule_with
 from drci.diagnosis.scan.hits import Hit, message_of
+from drci.diagnosis.signature import signed
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Failure, Text
@@ -18,17 +20,18 @@ from drci.model import Category, Failure, Text
 MAX_TEXT_CHARS = 500
 MAX_EXCERPT_CHARS = 300
 MAX_VICTIM_LINES = 50
+MAX_PLACE_CHARS = 200
 LINES_BEFORE, LINES_AFTER = 2, 7
+LINES_SEARCHED_AFTER = 28
+"""More than are shown, because other ranks' lines come between."""
+LINES_SEARCHED_FOR_A_DTYPE = 4
 PRECISION = (Category.PRECISION_MISMATCH, Category.PRECISION_OVERFLOW)
 ANOTHER_SUBJECT = re.compile(
     r"[=_*-]{5}|##\[|\++ |\$ |travis_|Traceback \(|(?:launcher|drci): |To execute this test"
     r"|The above exception|During handling|\[ *(?:RUN|FAILED|OK) *\]|[EWI]\d{4} |FAILED "
 )
 LIBRARY_FRAME = re.compile(r'File ".*[/\\](?:site|dist)-packages[/\\].*", line \d')
-PROBE_FINDINGS = {
-    "first inf or NaN": Text("The first inf or NaN comes from {}.", "inf 或 NaN 最早出自 {}。"),
-    "most error": Text("Most of the error comes from {}.", "误差主要来自 {}。"),
-}
+PROBE_FINDINGS = {"first inf or NaN": Phrase.FIRST_NOT_FINITE, "most error": Phrase.MOST_ERROR}
 
 
 def describe(cause: Cause, step: Span, log: Log) -> Failure:
@@ -66,6 +69,22 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
     return _with_exit(failure, cause)
 
 
+def from_rule(rule: Rule, text: str) -> Failure:
+    """A failure that stands on no line of a log."""
+    return signed(_in_the_words_of(rule, Failure(rule.category, text, signature="", cause="")))
+
+
+def _in_the_words_of(rule: Rule, failure: Failure) -> Failure:
+    return replace(
+        failure,
+        category=rule.category,
+        rule=rule.name,
+        title=rule.title,
+        explanation=rule.explanation,
+        advice=rule.advice,
+    )
+
+
 def _suffers(hit: Hit, cause: Cause, culprit: int | None) -> bool:
     """Once the culprit is known, the others' timeouts and mismatches are its effects too."""
     if hit.rule.role is Role.RELATIONAL and culprit is not None:
@@ -76,7 +95,7 @@ def _suffers(hit: Hit, cause: Cause, culprit: int | None) -> bool:
 def _message(hit: Hit, log: Log) -> list[str]:
     """The line, and what the same process goes on to say about it."""
     texts = [hit.line.text]
-    for line in log.lines(hit.number + 1, hit.number + 4 * LINES_AFTER):
+    for line in log.lines(hit.number + 1, hit.number + LINES_SEARCHED_AFTER):
         if (line.rank, line.task) != (hit.line.rank, hit.line.task):
             continue
         if len(texts) > LINES_AFTER or ANOTHER_SUBJECT.match(message_of(line.text)):
@@ -96,20 +115,27 @@ def _with_exit(failure: Failure, cause: Cause) -> Failure:
     ended = abnormal_exit(cause.hit)
     if not ended or (ended.code >= 0 and failure.category is not Category.EXIT_CODE_MISMATCH):
         return failure
+    meaning = say(Phrase[ended.signal]) if ended.signal else Text()
     return replace(
         failure,
-        title=ended.headline(failure.rank),
-        explanation=_joined(ended.meaning(), failure.explanation),
+        title=_headline(ended, failure.rank),
+        explanation=_joined(meaning, failure.explanation),
     )
 
 
+def _headline(ended: Exit, rank: int | None) -> Text:
+    if ended.signal:
+        phrase = Phrase.PROCESS_DIED if rank is None else Phrase.RANK_DIED
+    else:
+        phrase = Phrase.PROCESS_EXITED if rank is None else Phrase.RANK_EXITED
+    return say(phrase, rank=rank, signal=ended.signal, code=ended.code)
+
+
 def _with_numbers(failure: Failure, cause: Cause, message: str, log: Log) -> Failure:
-    above = log.lines(cause.hit.number - 4, cause.hit.number - 1)
+    above = log.lines(cause.hit.number - LINES_SEARCHED_FOR_A_DTYPE, cause.hit.number - 1)
     reading = read_numbers(message, cause.test or " ".join(line.text for line in above))
     if not reading.finite and failure.category is Category.PRECISION_MISMATCH:
-        rule = rule_with(Trait.FOR_NOT_FINITE)
-        failure = replace(failure, category=rule.category, rule=rule.name, title=rule.title)
-        failure = replace(failure, explanation=rule.explanation, advice=rule.advice)
+        failure = _in_the_words_of(rule_with(Trait.FOR_NOT_FINITE), failure)
     if cause.hit.rule.role is Role.ROOT:
         return failure
     overflow = failure.category is Category.PRECISION_OVERFLOW
@@ -125,11 +151,10 @@ def _probe(cause: Cause) -> list[Text]:
     """The precision probe's answer: of the failing rank where it has one."""
     probes = [hit for hit in cause.ranks.hits if hit.mark is Mark.PROBE]
     own = [hit for hit in probes if hit.line.rank == cause.hit.line.rank]
-    answers = [
-        (PROBE_FINDINGS[hit.groups["what"]], redact(hit.groups["where"])[:200])
+    return [
+        say(PROBE_FINDINGS[hit.groups["what"]], where=redact(hit.groups["where"])[:MAX_PLACE_CHARS])
         for hit in (own or probes)[:1]
     ]
-    return [Text(words.en.format(where), words.zh.format(where)) for words, where in answers]
 
 
 def _joined(*sentences: Text) -> Text:

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from drci.diagnosis.describe.phrases import Phrase, say
 from drci.model import Text
 
 NUMBER = r"[-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|inf|nan)"
@@ -34,28 +35,7 @@ MISSES = (
 SMALL_MISS = 10
 """In multiples of the limit."""
 SHARE = re.compile(r"Mismatched elements: (\d{1,18}) / ([1-9]\d{0,17})")
-RANGES = {
-    "fp16": Text("fp16 ends at 65,504.", "fp16 的上限是 65,504。"),
-    "fp8": Text(
-        "fp8 ends at 448 (e4m3) or 57,344 (e5m2).", "fp8 的上限是 448（e4m3）或 57,344（e5m2）。"
-    ),
-    "bf16": Text(
-        "bf16 has the range of fp32, so suspect a division by zero before a large value.",
-        "bf16 的范围与 fp32 相同，因此应先怀疑除以零，而不是数值过大。",
-    ),
-}
-FP8_ADVICE = Text(
-    "Check the scale: a zero, stale or non-finite amax, and a cast that does not clamp.",
-    "请检查缩放因子：amax 是否为零、过期或非有限值，类型转换前是否做了截断。",
-)
-NEAR_MISS = Text(
-    "The miss is small: check the order of summation, TF32 and the seed before the tolerance.",
-    "偏差很小：先检查求和顺序、TF32 和随机种子，再考虑调整容差。",
-)
-FAR_MISS = Text(
-    "Rounding seldom explains so large a miss: check scaling, indexing and what each rank holds.",
-    "舍入误差很少造成这么大的偏差：请检查缩放、索引以及各 rank 持有的数据。",
-)
+RANGES = {"fp16": Phrase.RANGE_OF_FP16, "fp8": Phrase.RANGE_OF_FP8, "bf16": Phrase.RANGE_OF_BF16}
 
 
 @dataclass(frozen=True)
@@ -70,44 +50,32 @@ class Reading:
         if not self.dtype:
             return None
         if overflow:
-            return Text(f"{self.dtype} overflow", f"{self.dtype} 溢出")
+            return say(Phrase.OVERFLOW, dtype=self.dtype)
         if self.of_gradient:
-            return Text(f"{self.dtype} gradient check failed", f"{self.dtype} 梯度检查未通过")
-        return Text(f"{self.dtype} values outside tolerance", f"{self.dtype} 数值超出容差")
+            return say(Phrase.GRADIENT_CHECK_FAILED, dtype=self.dtype)
+        return say(Phrase.OUTSIDE_TOLERANCE, dtype=self.dtype)
 
     def facts(self, overflow: bool) -> list[Text]:
-        facts = [RANGES[self.dtype]] if overflow and self.dtype in RANGES else []
-        if self.times_the_limit and not overflow:
-            times = (
-                f"{self.times_the_limit:{',.0f' if 100 <= self.times_the_limit < 1e6 else '.2g'}}"
-            )
-            facts.append(
-                Text(f"The error is {times} times the limit.", f"误差是容差的 {times} 倍。")
-            )
+        facts = [say(RANGES[self.dtype])] if overflow and self.dtype in RANGES else []
+        if (times := self.times_the_limit) and not overflow:
+            rounded = f"{times:,.0f}" if 100 <= times < 1e6 else f"{times:.2g}"
+            facts.append(say(Phrase.TIMES_THE_LIMIT, times=rounded))
         if self.share:
             wrong, total = self.share
-            percent = f"{100 * wrong / total:.3g}%"
-            facts.append(
-                Text(
-                    f"{wrong:,} of {total:,} elements differ ({percent}).",
-                    f"{total:,} 个元素中有 {wrong:,} 个不一致（{percent}）。",
-                )
-            )
+            percent = 100 * wrong / total
+            facts.append(say(Phrase.ELEMENTS_DIFFER, wrong=wrong, total=total, percent=percent))
         return facts
 
     def advice(self, overflow: bool) -> Text | None:
         if self.dtype == "fp8":
-            return FP8_ADVICE
+            return say(Phrase.CHECK_THE_SCALE)
         if overflow or not (self.times_the_limit or self.dtype):
             return None
         if self._is_far:
-            return FAR_MISS
+            return say(Phrase.FAR_MISS)
         if self.dtype in ("fp16", "bf16"):
-            return Text(
-                f"Look for accumulation in {self.dtype}: do sums and norms in fp32, then cast.",
-                f"请排查是否在 {self.dtype} 中累加：求和与范数应先用 fp32 计算，再转换类型。",
-            )
-        return NEAR_MISS if 0 < (self.times_the_limit or 0) <= SMALL_MISS else None
+            return say(Phrase.CHECK_ACCUMULATION, dtype=self.dtype)
+        return say(Phrase.NEAR_MISS) if 0 < (self.times_the_limit or 0) <= SMALL_MISS else None
 
     @property
     def _is_far(self) -> bool:

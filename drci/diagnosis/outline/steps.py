@@ -65,26 +65,12 @@ def commands_of(step: Span) -> list[Span]:
     """A step, cut wherever a shell traces a command or a test runner starts."""
     commands = [Span(step.first, step.last, step.title)]
     for hit in step.hits:
-        if hit.mark is Mark.COMMAND or (
-            hit.mark is Mark.SESSION and hit.line.task is hit.line.rank is None
-        ):
+        if hit.mark is Mark.COMMAND or (hit.mark is Mark.SESSION and not hit.line.labelled):
             commands[-1].last = hit.number - 1
             title = hit.message if hit.mark is Mark.COMMAND else ""
             commands.append(Span(hit.number, step.last, title))
         commands[-1].hits.append(hit)
     return commands
-
-
-def job_passed(hits: list[Hit]) -> bool:
-    """Whether the CI system says so. A log with no last word has neither passed nor failed."""
-    return any(hit.mark is Mark.JOB_FINISHED for hit in hits) and not job_failed(hits)
-
-
-def job_failed(hits: list[Hit]) -> bool:
-    last_words = [hit for hit in hits if hit.mark in (Mark.JOB_PASSED, Mark.JOB_FAILED)]
-    if last_words:
-        return last_words[-1].mark is Mark.JOB_FAILED
-    return Span(0, 0, hits=hits).failed
 
 
 def step_at(line: int, steps: list[Span]) -> Span:

@@ -9,20 +9,13 @@ from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.patterns import line_ends
+from drci.diagnosis.scan.shapes import Shape, fits
 from drci.logs.lines import Line
 from drci.logs.log import Log
 
 LINES_UNDER_A_HEADING = 60
 LINES_OF_A_GTEST = 2000
 NAMES_IN_ONE_SEARCH = 2000
-QUOTED_SOURCE = re.compile(r"    |>|\w+ += ")
-PASSED = re.compile(r"\bPASSED\b|\.\.\. ok\b|\[ +OK \]|--- PASS:|\bPassed +[\d.]+ sec| passed$")
-AFTER_A_REPORT = re.compile(
-    r"\s*(?:[✓✔√] |ok +\S|\[\+\] |--- PASS:|=== RUN|PASS \S"
-    r"|Test Suites: |Finished in \d|test result: "
-    r"|FAIL(?:$|\t)|FAILURE: Build|\d+ tests completed|Test Summary Report|Failed \d+ tests)"
-)
-CHANGES_SETTINGS = re.compile(r"\++ (?:\w+=|export |cd |for |unset )")
 
 
 @dataclass(eq=False)
@@ -55,7 +48,7 @@ class Report:
         """Not the source that pytest quotes, nor what was logged and survived by a failing test."""
         if self.section == "log":
             return not any(other.rule.role >= Role.ERROR for other in self.hits)
-        return not (self.section == "traceback" and QUOTED_SOURCE.match(hit.line.text))
+        return not (self.section == "traceback" and fits(hit.line.text, Shape.QUOTED_SOURCE))
 
     def reaches(self, hit: Hit, log: Log) -> bool:
         """A report with no marked end stops at the runner's summary or the next passing test."""
@@ -65,7 +58,7 @@ class Report:
             return False
         between = log.lines(self.heading.number + 1, hit.number)
         return hit.rule.role is not Role.WRAPPER and not any(
-            AFTER_A_REPORT.match(line.text) for line in between
+            fits(line.text, Shape.AFTER_A_REPORT) for line in between
         )
 
 
@@ -159,7 +152,8 @@ def passed_later(
         for end in line_ends(names, block):
             first, counted = first + block.count(b"\n", counted, end), end
             line = log.line(first)
-            if not (PASSED.search(line.text) and (name := name_in_line.search(line.text))):
+            passed = fits(line.text, Shape.TEST_PASSED)
+            if not (passed and (name := name_in_line.search(line.text))):
                 continue
             test = by_name[name[0]]
             same_rank = _stream(line) == _stream(test.marks[-1].line)
@@ -183,39 +177,41 @@ def _retry_lines(hits: list[Hit]) -> list[int]:
     """Where the log speaks of a retry, or repeats a command without changing anything."""
     lines, seen = [], set[str]()
     for hit in hits:
-        if hit.mark is Mark.RETRY or (hit.mark is Mark.COMMAND and hit.message in seen):
+        if hit.mark is Mark.RETRY:
             lines.append(hit.number)
-        if hit.mark is Mark.STEP or (
-            hit.mark is Mark.COMMAND and CHANGES_SETTINGS.match(hit.message)
-        ):
+        elif hit.mark is Mark.STEP:
             seen.clear()
         elif hit.mark is Mark.COMMAND:
-            seen.add(hit.message)
+            if hit.message in seen:
+                lines.append(hit.number)
+            elif fits(hit.message, Shape.CHANGES_SETTINGS):
+                seen.clear()
+            else:
+                seen.add(hit.message)
     return lines
 
 
 def _by_test(named: list[tuple[Hit, list[Hit]]]) -> list[FailedTest]:
     """pytest heads a report with `Class.test`, and elsewhere says `file.py::Class::test`."""
     full_names: dict[str, list[str]] = {}
-    for name in dict.fromkeys(_name(mark) for mark, _ in named if mark.mark is Mark.TEST_RESULT):
+    results = (naming for naming, _ in named if naming.mark is Mark.TEST_RESULT)
+    for name in dict.fromkeys(map(_name, results)):
         path, _, rest = name.partition("::")
         full_names.setdefault(rest.replace("::", ".") or path, []).append(name)
     tests: dict[str, FailedTest] = {}
-    for mark, hits in named:
-        name = _name(mark)
-        if mark.mark is Mark.TEST_SECTION and (
-            namesakes := full_names.get(name.replace("::", "."))
-        ):
-            name = namesakes[0]
-            namesakes.append(namesakes.pop(0))
-        elif mark.mark is Mark.TEST_SECTION and any(key.startswith(f"{name}::") for key in tests):
-            continue
+    for naming, hits in named:
+        name = _name(naming)
+        if naming.mark is Mark.TEST_SECTION:
+            if namesakes := full_names.get(name.replace("::", ".")):
+                name = namesakes[0]
+                namesakes.append(namesakes.pop(0))
+            elif any(key.startswith(f"{name}::") for key in tests):
+                continue
         test = tests.setdefault(name, FailedTest(name))
-        test.marks.append(mark)
+        test.marks.append(naming)
         # A summary line cuts its message short, so it counts only where there is no report.
-        if not (
-            mark.mark is Mark.TEST_RESULT and any(h.rule.role > Role.WRAPPER for h in test.hits)
-        ):
+        is_summary = naming.mark is Mark.TEST_RESULT
+        if not (is_summary and any(hit.rule.role > Role.WRAPPER for hit in test.hits)):
             test.hits += hits
     # A Go test fails whenever one of its subtests does.
     parents = {name.rpartition("/")[0] for name in tests if name.startswith("Test")}

@@ -26,6 +26,7 @@ from drci.logs.log import Log
 KEPT_TEST_NAMES = 10_000
 LINES_TO_RECOVER = 200
 SHORT_LINE_BYTES = MAX_LINE_BYTES - 200
+BYTES_BEFORE_A_MATCH = 300
 
 STEP_FAILED = re.compile(
     r"(?m)^(?:##\[error\]Process completed|The command .* exited with [1-9]).*"
@@ -209,7 +210,7 @@ def _piece_around(block: bytes, at: int) -> tuple[int, int]:
     start = block.rfind(b"\n", floor, at) + 1 or floor
     start = block.rfind(b"\r", start, at) + 1 or start
     if floor and start == floor:
-        start = at - 300
+        start = at - BYTES_BEFORE_A_MATCH
     stop = block.find(b"\n", at, start + MAX_LINE_BYTES) + 1 or start + MAX_LINE_BYTES
     redrawn = block.find(b"\r", at, stop) + 1
     return start, redrawn if redrawn and block[redrawn : redrawn + 1] != b"\n" else stop

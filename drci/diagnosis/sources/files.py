@@ -9,7 +9,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
-from drci.diagnosis.engine import capped, diagnose_log
+from drci.diagnosis.cause.baseline import NO_BASELINE, Baseline
+from drci.diagnosis.describe.listing import capped
+from drci.diagnosis.engine import diagnose_log
 from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.archive import Member, folder_members, zip_members
@@ -26,7 +28,7 @@ XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!DOCTYPE test|!--|testsuite)")
 @dataclass(frozen=True)
 class Reader:
     rules: Sequence[Rule] = ()
-    baseline: frozenset[str] = frozenset()
+    baseline: Baseline = NO_BASELINE
 
     def path(self, path: Path) -> Diagnosis:
         with reading(path):

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from drci.diagnosis.cause.causes import cause_of_test
-from drci.diagnosis.cause.demotions import Scales
+from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.describe.failure import describe
-from drci.diagnosis.engine import MAX_FAILURES, capped
+from drci.diagnosis.describe.listing import MAX_FAILURES, capped
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.steps import Span
-from drci.diagnosis.outline.tests import QUOTED_SOURCE, FailedTest
+from drci.diagnosis.outline.tests import FailedTest
 from drci.diagnosis.outline.tracebacks import with_tracebacks
 from drci.diagnosis.rulebook import Role, Rule
 from drci.diagnosis.scan.hits import hit_at, scan
+from drci.diagnosis.scan.shapes import Shape, fits
 from drci.diagnosis.signature import signed
 from drci.logs.junit import Case, JUnitReport
 from drci.logs.log import Log
@@ -56,7 +57,8 @@ def _failure(case: Case, rules: Sequence[Rule]) -> Failure:
     is_pytest = bool(re.search(r"^E  ", case.details, re.MULTILINE))
     log = Log.of_text(case.details if is_pytest else f"{case.details}\n{case.message}".strip())
     hits = with_tracebacks(scan(log, rules).hits, log)
-    hits = [hit for hit in hits if not (is_pytest and QUOTED_SOURCE.match(hit.line.text))]
+    if is_pytest:
+        hits = [hit for hit in hits if not fits(hit.line.text, Shape.QUOTED_SOURCE)]
     if any(hit.rule.role > Role.WRAPPER for hit in hits):
         cause = cause_of_test(FailedTest(case.test, hits[:1], hits), [], Scales(log))
     else:

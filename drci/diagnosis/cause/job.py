@@ -1,0 +1,123 @@
+"""The causes of a whole job: which steps to look in, and in what order to list what is found."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
+from drci.diagnosis.cause.progress import finished
+from drci.diagnosis.cause.ranks import Ranks
+from drci.diagnosis.cause.scales import Scales
+from drci.diagnosis.marks import Trait
+from drci.diagnosis.outline.job import Outline
+from drci.diagnosis.outline.steps import Span, step_at
+from drci.diagnosis.outline.tests import FailedTest, TestReader, passed_later
+from drci.diagnosis.rulebook import Role
+from drci.diagnosis.scan.hits import Hit, hit_at
+from drci.logs.log import Log
+from drci.model import Category
+
+LINES_OF_A_CLEAN_UP_STEP = 200
+CHORES = (Category.UNKNOWN, Category.INFRA)
+
+
+class Found(NamedTuple):
+    causes: list[Cause]
+    flaky_tests: list[str]
+    """They failed, and passed on a retry."""
+
+
+def causes_of_job(job: Outline, scales: Scales) -> Found:
+    """A job that failed has at least one cause, and one that passed has none."""
+    hits, log = job.whole.hits, scales.log
+    failed_steps = [step for step in job.steps if job.failed and step.failed]
+    causes, flaky = _of_steps(failed_steps or [job.whole], hits, scales, job.failed)
+    if failed_steps and all(map(_only_reports, causes)):
+        earlier = [step for step in job.steps if step.last < failed_steps[0].first]
+        causes = _unnoticed(earlier, hits, scales) or causes
+    if job.passed:
+        causes = []
+    elif job.failed:
+        causes = causes or _last_output(log)
+    elif finished(hits, log):
+        causes = [cause for cause in causes if cause.test or cause.hit.rule.each]
+    causes = _tolerated_last(causes, job.steps)
+    if any(cause.test for cause in causes):
+        causes.sort(key=lambda c: not c.test and c.hit.rule.category is Category.UNKNOWN)
+    other_steps = (step for step in job.steps if step not in failed_steps)
+    flaky += [name for step in other_steps for name in TestReader(step, log).rerun]
+    failing = {cause.test for cause in causes}
+    return Found(causes, [name for name in dict.fromkeys(flaky) if name not in failing])
+
+
+def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) -> Found:
+    readers = {step: TestReader(step, scales.log) for step in steps}
+    latest = {test.name: test for reader in readers.values() for test in reader.failed}
+    retried = passed_later([*latest.values()], scales.log, hits, needs_retry=failed)
+    passed = {test.name for test in retried}
+    roots = [hit for hit in hits if hit.rule.role is Role.ROOT]
+    causes: list[Cause] = []
+    for step, reader in readers.items():
+        recovered = [test for test in reader.failed if test.name in passed]
+        tests = [test for test in reader.failed if test.name not in passed]
+        tests += [test for test in reader.unfinished if _died(test, step)]
+        found = causes_of(replace(step, hits=reader.loose), tests, recovered, scales, failed)
+        later = [hit for hit in roots if found and hit.number > found[0].hit.number]
+        causes += explained_by_aftermath(found, later)
+    reruns = [name for reader in readers.values() for name in reader.rerun]
+    return Found(list(_distinct(causes)), [*(test.name for test in retried), *reruns])
+
+
+def _died(test: FailedTest, step: Span) -> bool:
+    return step.failed or any(hit.rule.role >= Role.SYMPTOM for hit in test.hits)
+
+
+def _distinct(causes: list[Cause]) -> Iterator[Cause]:
+    """A compiler's or a linter's every complaint counts, or a new one could hide behind an old."""
+    seen = set()
+    for cause in causes:
+        rule = cause.hit.rule
+        others = (
+            [h for h in cause.ranks.hits if h.rule is rule] if rule.each and not cause.test else []
+        )
+        for hit in (cause.hit, *others):
+            if (key := (cause.test, hit.message)) not in seen:
+                seen.add(key)
+                yield replace(cause, hit=hit)
+
+
+def _only_reports(cause: Cause) -> bool:
+    """A step may only show that an earlier one, which was allowed to go on, has failed."""
+    return cause.depth <= Role.EXIT or cause.hit.has(Trait.BLAMES_AN_EARLIER_STEP)
+
+
+def _unnoticed(earlier: list[Span], hits: list[Hit], scales: Scales) -> list[Cause]:
+    """Failed tests of any earlier step, or else a plain error of the one just before."""
+    tests = [cause for cause in _of_steps(earlier, hits, scales, failed=False).causes if cause.test]
+    return tests or [
+        cause
+        for cause in _of_steps(earlier[-1:], hits, scales, failed=False).causes
+        if cause.depth >= Role.SYMPTOM
+        and (
+            cause.wrapper
+            or not cause.hit.rule.general
+            or cause.hit.number > earlier[-1].last - LINES_OF_CLEAN_UP
+        )
+    ]
+
+
+def _last_output(log: Log) -> list[Cause]:
+    last = log.lines(log.length, log.length)
+    return [Cause(hit_at(line, Trait.FOR_LAST_OUTPUT), Role.EXIT, Ranks([], log)) for line in last]
+
+
+def _tolerated_last(causes: list[Cause], steps: list[Span]) -> list[Cause]:
+    """After a failure only clean-up runs, so a step before the job's real work was let fail."""
+    work_began = 0
+    for cause in causes:
+        step = step_at(cause.hit.number, steps)
+        long = cause.hit.number - max(step.first, step.script_ends) > LINES_OF_A_CLEAN_UP_STEP
+        if cause.test or long or cause.hit.rule.category is Category.TIMEOUT:
+            work_began = step.first
+            break
+    return sorted(causes, key=lambda c: c.hit.number < work_began and c.hit.rule.category in CHORES)

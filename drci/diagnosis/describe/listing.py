@@ -1,0 +1,61 @@
+"""A job's list of failures: placed in their steps, signed, and no longer than the limit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.describe.failure import describe, from_rule
+from drci.diagnosis.describe.phrases import Phrase, say
+from drci.diagnosis.marks import Trait
+from drci.diagnosis.outline.job import Outline
+from drci.diagnosis.outline.steps import Span, step_at, step_name
+from drci.diagnosis.rulebook import rule_with
+from drci.diagnosis.signature import signed
+from drci.logs.log import Log
+from drci.logs.redact import redact
+from drci.model import Category, Failure
+
+MAX_FAILURES = 500
+MAX_STEP_CHARS = 200
+BEFORE_THE_TESTS = (
+    Category.MERGE_CONFLICT,
+    Category.BUILD_ERROR,
+    Category.DEPENDENCY,
+    Category.INFRA,
+    Category.HARDWARE,
+)
+
+
+def failures_of(causes: list[Cause], job: Outline, log: Log, lost: int) -> tuple[Failure, ...]:
+    """`lost` counts failures that the scan had no room for."""
+    tests_began = job.tests_began
+    failures = (_placed(cause, job.steps, tests_began, log) for cause in causes[:MAX_FAILURES])
+    return capped(failures, len(causes) - MAX_FAILURES + lost)
+
+
+def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...]:
+    """Each signature once, vague ones last, and a last failure that owns up to any left out."""
+    distinct: dict[str, Failure] = {}
+    for failure in failures:
+        distinct.setdefault(failure.signature, failure)
+    kept = sorted(distinct.values(), key=lambda failure: failure.vague)
+    left_out = max(left_out, 0) + len(kept[MAX_FAILURES:])
+    if not left_out:
+        return tuple(kept)
+    title = say(Phrase.FAILURES_LEFT_OUT, count=left_out)
+    rest = from_rule(rule_with(Trait.FOR_FAILURES_LEFT_OUT), title.en)
+    return (*kept[:MAX_FAILURES], replace(rest, title=title, vague=True))
+
+
+def _placed(cause: Cause, steps: list[Span], tests_began: int, log: Log) -> Failure:
+    number = cause.hit.number
+    step = step_at(number, steps)
+    name = step_name(number, step, log)
+    failure = describe(cause, step, log)
+    at_import = bool(cause.test and cause.test.endswith(".py"))
+    stopped = at_import or (failure.category in BEFORE_THE_TESTS and number < tests_began)
+    if part := log.part_of(number):
+        name = part.name
+        failure = replace(failure, line=number - part.first_line + 1, victim_lines=())
+    name = name and redact(name)[:MAX_STEP_CHARS]
+    return signed(replace(failure, step=name, stopped_tests=stopped))

@@ -1,0 +1,49 @@
+"""What the engine says beyond the words of a rule. The wording is in rules/phrases.toml."""
+
+from enum import StrEnum, auto
+from functools import cache
+
+from drci.diagnosis.data import tables
+from drci.model import Text
+
+
+class Phrase(StrEnum):
+    PROCESS_DIED = auto()
+    RANK_DIED = auto()
+    PROCESS_EXITED = auto()
+    RANK_EXITED = auto()
+    SIGINT = auto()
+    SIGILL = auto()
+    SIGABRT = auto()
+    SIGBUS = auto()
+    SIGFPE = auto()
+    SIGKILL = auto()
+    SIGSEGV = auto()
+    SIGTERM = auto()
+
+    OVERFLOW = auto()
+    GRADIENT_CHECK_FAILED = auto()
+    OUTSIDE_TOLERANCE = auto()
+    RANGE_OF_FP16 = auto()
+    RANGE_OF_FP8 = auto()
+    RANGE_OF_BF16 = auto()
+    TIMES_THE_LIMIT = auto()
+    ELEMENTS_DIFFER = auto()
+    CHECK_THE_SCALE = auto()
+    CHECK_ACCUMULATION = auto()
+    NEAR_MISS = auto()
+    FAR_MISS = auto()
+    FIRST_NOT_FINITE = auto()
+    MOST_ERROR = auto()
+
+    FAILURES_LEFT_OUT = auto()
+
+
+def say(phrase: Phrase, **values: object) -> Text:
+    wording = _wordings()[phrase]
+    return Text(wording.en.format(**values), wording.zh.format(**values))
+
+
+@cache
+def _wordings() -> dict[Phrase, Text]:
+    return {Phrase(table["name"]): Text(table["en"], table["zh"]) for table in tables("phrase")}

@@ -1,0 +1,46 @@
+"""Tests of what one line looks like. The patterns are in rules/shapes.toml."""
+
+from enum import StrEnum, auto
+from functools import cache
+
+from drci.diagnosis.data import tables
+from drci.diagnosis.scan.patterns import exact
+
+
+class Shape(StrEnum):
+    PROGRESS = auto()
+    SUCCESS = auto()
+    FINISHED = auto()
+    CLEANING_UP = auto()
+
+    QUOTED_SOURCE = auto()
+    TEST_PASSED = auto()
+    AFTER_A_REPORT = auto()
+    ANOTHER_RESULT = auto()
+    CHANGES_SETTINGS = auto()
+
+    FRAMING = auto()
+    BESIDE_THE_POINT = auto()
+    TALLY = auto()
+    ANNOUNCEMENT = auto()
+    HEADING = auto()
+    TEST_VERDICT = auto()
+    ERROR_AT_A_PLACE = auto()
+    ERROR_LABEL = auto()
+    UNMET_EXPECTATION = auto()
+    SIGN_OF_A_REPORT = auto()
+    FINDING = auto()
+    COUNT_OF_FINDINGS = auto()
+    TROUBLE = auto()
+    ALL_IS_WELL = auto()
+
+
+def fits(text: str, *shapes: Shape) -> bool:
+    """Whether a line's text has any of these shapes."""
+    return exact(pattern_of(*shapes)).search(text.encode(errors="replace")) is not None
+
+
+@cache
+def pattern_of(*shapes: Shape) -> str:
+    chosen = (table for table in tables("shape") if table["name"] in shapes)
+    return "|".join(f"(?:{pattern})" for table in chosen for pattern in table["patterns"])
