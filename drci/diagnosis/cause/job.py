@@ -42,8 +42,6 @@ def causes_of_job(job: Outline, scales: Scales) -> Found:
     elif finished(hits, log):
         causes = [cause for cause in causes if cause.test or cause.hit.rule.each]
     causes = _tolerated_last(causes, job.steps)
-    if any(cause.test for cause in causes):
-        causes.sort(key=lambda c: not c.test and c.hit.rule.category is Category.UNKNOWN)
     other_steps = (step for step in job.steps if step not in failed_steps)
     flaky += [name for step in other_steps for name in TestReader(step, log).rerun]
     failing = {cause.test for cause in causes}

@@ -9,11 +9,13 @@ from drci.diagnosis.cause.exits import abnormal_exit
 from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
+from drci.diagnosis.scan.shapes import Shape, fits
 from drci.diagnosis.signature import essence
 from drci.logs.log import Log
 
 LINES_OF_ONE_SPEAKER = 150
 LINES_THAT_NAME_A_RANK = 4
+LINES_OF_A_STACK = 40
 RANK_IN_TEXT = re.compile(r"(?<![a-z_])(?<!from )(?:[Rr]ank|RANK)[ :=]{0,3}(\d{1,6})\b|\bTP(\d+)\]")
 PID_IN_TEXT = re.compile(r"(?:\bpid[:= ] ?|\bPID:? |[Kk]illed process |^==|^[\w.-]+:)(\d{2,8})\b")
 NAMED_NEARBY = re.compile(r"/task:(\d+)|reported by process \[\d+,(\d+)\]|^\s*(\d+)!?: \[\w")
@@ -21,9 +23,6 @@ NAMED_NEARBY = re.compile(r"/task:(\d+)|reported by process \[\d+,(\d+)\]|^\s*(\
 MACHINE = re.compile(r"NVRM: |amdgpu|oom-kill|Killed process|slurmstepd")
 COLLECTIVE = re.compile(
     r"OpType=\w+(?:, TensorShape=\[[^\]]*\])?(?:, (?:NumelIn|TensorDtypes)=\w+)?"
-)
-IN_A_COLLECTIVE = re.compile(
-    r"distributed_c10d\.py|c10d_logger\.py| in (?:all_reduce|all_gather|barrier|broadcast|wait)"
 )
 
 
@@ -141,16 +140,16 @@ class Ranks:
 
     def _not_in_a_collective(self) -> int | None:
         """PyTorch's harness prints every process's stack when a test hangs."""
-        stacks = [hit for hit in self._quotes if "timed out with traceback" in hit.message]
-        ends = [hit.number - 1 for hit in stacks[1:]] + [hit.number + 40 for hit in stacks[-1:]]
-        elsewhere = {
-            self.speaker(hit)
-            for hit, end in zip(stacks, ends, strict=True)
-            if not any(
-                IN_A_COLLECTIVE.search(line.text) for line in self.log.lines(hit.number, end)
-            )
-        }
-        return _only(elsewhere) if len(stacks) > 1 else None
+        stacks = [hit for hit in self._quotes if fits(hit.message, Shape.STACK_OF_A_HANG)]
+        if len(stacks) < 2:
+            return None
+        ends = [*(hit.number - 1 for hit in stacks[1:]), stacks[-1].number + LINES_OF_A_STACK]
+        elsewhere = set()
+        for hit, end in zip(stacks, ends, strict=True):
+            frames = self.log.lines(hit.number, end)
+            if not any(fits(frame.text, Shape.IN_A_COLLECTIVE) for frame in frames):
+                elsewhere.add(self.speaker(hit))
+        return _only(elsewhere)
 
     @cached_property
     def _ended_first(self) -> int | None:

@@ -13,6 +13,9 @@ class Shape(StrEnum):
     FINISHED = auto()
     CLEANING_UP = auto()
 
+    STACK_OF_A_HANG = auto()
+    IN_A_COLLECTIVE = auto()
+
     QUOTED_SOURCE = auto()
     TEST_PASSED = auto()
     AFTER_A_REPORT = auto()
