@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from drci.diagnosis.rulebook import built_in_rules
+from drci.diagnosis.rulebook import Rule, built_in_rules
 from drci.model import Category, Failure
 
 SIGNATURE_VERSION = 1
@@ -26,18 +26,24 @@ INCIDENTAL = re.compile(
 )
 
 
-def signed(failure: Failure) -> Failure:
-    """The same failure, with the signature and cause that this version gives it."""
+def with_signature(failure: Failure, signal: str | None = None) -> Failure:
+    """`signal` is the one that ended the process, which the text may give only as a number."""
     if failure.category is Category.MERGE_CONFLICT:
         cause = _digest(failure.category)
         return replace(failure, signature=cause, cause=cause)
     error = "" if failure.category in TOLD_BY_RULE else essence(failure.text)
-    # Only the title of a stored failure names its signal, so a test pins the titles that do.
-    kind = (failure.category, *re.findall(r"SIG[A-Z]+", failure.title.en))
+    kind = (failure.category, signal) if signal else (failure.category,)
     files = [essence(file) for file in failure.files]
     # All complaints of a compiler or a linter about one file are shown together.
     cause = _digest(*kind, *files) if files else _digest(*kind, error or _signed_as(failure.rule))
     return replace(failure, signature=_digest(cause, error, *failure.tests), cause=cause)
+
+
+def signed(stored: Failure) -> Failure:
+    """A failure that an earlier version stored, with the signature and cause of this one."""
+    # Its log may be gone, and the title is the only place where the signal was kept.
+    signal = re.search(r"SIG[A-Z]+", stored.title.en) if _built_in(stored.rule) else None
+    return with_signature(stored, signal[0] if signal else None)
 
 
 @lru_cache(maxsize=4096)
@@ -49,8 +55,12 @@ def essence(text: str) -> str:
 
 def _signed_as(name: str | None) -> str:
     """A built-in rule keeps its signature when it is renamed."""
-    kept = (rule.signed_as for rule in built_in_rules() if rule.name == name)
-    return next(kept, "") or name or ""
+    rule = _built_in(name)
+    return (rule and rule.signed_as) or name or ""
+
+
+def _built_in(name: str | None) -> Rule | None:
+    return next((rule for rule in built_in_rules() if rule.name == name), None)
 
 
 def _digest(*parts: str) -> str:

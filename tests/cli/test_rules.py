@@ -1,5 +1,10 @@
 """A repository's own rules, and `drci rules`."""
 
+import re
+
+import pytest
+
+from drci.diagnosis.rulebook import built_in_rules
 from tests.diagnosis.triage import failures, run, saved
 
 RULE = r"""
@@ -15,12 +20,37 @@ LOG = (
     "2025-01-02T03:04:05.1Z [rank3]: dataset cache eu-1 is unreachable\n"
     "KeyError: 'train'\n"
 )
+BUILT_IN_PATTERNS = " ".join(pattern for rule in built_in_rules() for pattern in rule.patterns)
+GROUPS = sorted(set(re.findall(r"\(\?P<(\w+)>", BUILT_IN_PATTERNS)))
 
 
 def test_a_repositorys_rule_outweighs_the_built_in_ones(tmp_path):
     [failure] = failures(tmp_path, LOG, "--config", saved(tmp_path, RULE, "drci.toml"))
     assert (failure["category"], failure["line"], failure["rank"]) == ("infra", 2, 3)
     assert (failure["rule"], failure["advice"]) == ("dataset-cache", "Rerun the job.")
+
+
+def test_a_rule_may_have_any_name(tmp_path):
+    [expected] = failures(tmp_path, LOG, "--config", saved(tmp_path, RULE, "drci.toml"))
+    for name in {"test-db-down", "merge", "expected", *(rule.name for rule in built_in_rules())}:
+        config = saved(tmp_path, RULE.replace("dataset-cache", name), "drci.toml")
+        named = expected | {"rule": name, "title": name}
+        assert failures(tmp_path, LOG, "--config", config) == [named]
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_rule_may_name_a_group_as_it_likes(tmp_path, group):
+    plain = saved(tmp_path, RULE, "plain.toml")
+    named = saved(tmp_path, RULE.replace(r"\S+", rf"(?P<{group}>\S+)"), "named.toml")
+    assert failures(tmp_path, LOG, "--config", named) == failures(tmp_path, LOG, "--config", plain)
+
+
+def test_a_rules_title_is_no_part_of_a_signature(tmp_path):
+    def signature(title):
+        config = saved(tmp_path, f'{RULE}title = "{title}"', "drci.toml")
+        return failures(tmp_path, LOG, "--config", config)[0]["signature"]
+
+    assert signature("The cache is down") == signature("The cache died of SIGSEGV")
 
 
 def test_a_pattern_that_would_backtrack_for_ever_does_not(tmp_path):

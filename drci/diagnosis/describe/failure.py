@@ -12,7 +12,7 @@ from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role, Rule, rule_with
 from drci.diagnosis.scan.hits import Hit, message_of
-from drci.diagnosis.signature import signed
+from drci.diagnosis.signature import with_signature
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Failure, Text
@@ -65,13 +65,17 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
         vague=not cause.test and (hit.rule.role <= Role.WRAPPER or hit.has(Trait.VAGUE)),
     )
     if rule.category in PRECISION:
-        return _with_numbers(failure, cause, "\n".join(message), log)
-    return _with_exit(failure, cause)
+        return with_signature(_with_numbers(failure, cause, "\n".join(message), log))
+    ended = abnormal_exit(hit)
+    if not ended or (ended.code >= 0 and rule.category is not Category.EXIT_CODE_MISMATCH):
+        return with_signature(failure)
+    return with_signature(_with_exit(failure, ended), ended.signal)
 
 
 def from_rule(rule: Rule, text: str) -> Failure:
     """A failure that stands on no line of a log."""
-    return signed(_in_the_words_of(rule, Failure(rule.category, text, signature="", cause="")))
+    failure = Failure(rule.category, text, signature="", cause="")
+    return with_signature(_in_the_words_of(rule, failure))
 
 
 def _in_the_words_of(rule: Rule, failure: Failure) -> Failure:
@@ -111,10 +115,7 @@ def _files(cause: Cause) -> list[str]:
     return list(dict.fromkeys(hit.groups["file"] for hit in hits if "file" in hit.groups))
 
 
-def _with_exit(failure: Failure, cause: Cause) -> Failure:
-    ended = abnormal_exit(cause.hit)
-    if not ended or (ended.code >= 0 and failure.category is not Category.EXIT_CODE_MISMATCH):
-        return failure
+def _with_exit(failure: Failure, ended: Exit) -> Failure:
     meaning = say(Phrase[ended.signal]) if ended.signal else Text()
     return replace(
         failure,

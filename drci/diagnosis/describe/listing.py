@@ -1,4 +1,4 @@
-"""A job's list of failures: placed in their steps, signed, and no longer than the limit."""
+"""A job's list of failures: placed in their steps, and no longer than the limit."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,7 +10,6 @@ from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.job import Outline
 from drci.diagnosis.outline.steps import Span, step_at, step_name
 from drci.diagnosis.rulebook import rule_with
-from drci.diagnosis.signature import signed
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Failure
@@ -58,4 +57,4 @@ def _placed(cause: Cause, steps: list[Span], tests_began: int, log: Log) -> Fail
         name = part.name
         failure = replace(failure, line=number - part.first_line + 1, victim_lines=())
     name = name and redact(name)[:MAX_STEP_CHARS]
-    return signed(replace(failure, step=name, stopped_tests=stopped))
+    return replace(failure, step=name, stopped_tests=stopped)

@@ -15,7 +15,6 @@ from drci.diagnosis.outline.tracebacks import with_tracebacks
 from drci.diagnosis.rulebook import Role, Rule
 from drci.diagnosis.scan.hits import hit_at, scan
 from drci.diagnosis.scan.shapes import Shape, fits
-from drci.diagnosis.signature import signed
 from drci.logs.junit import Case, JUnitReport
 from drci.logs.log import Log
 from drci.logs.redact import redact
@@ -66,7 +65,7 @@ def _failure(case: Case, rules: Sequence[Rule]) -> Failure:
         hit = hit_at(log.line(1), Trait.FOR_ANY_FAILED_TEST)
         cause = cause_of_test(FailedTest(case.test, [hit], []), [], Scales(log))
     failure = describe(cause, Span(1, log.length), log)
-    return signed(replace(failure, line=case.line, victim_lines=()))
+    return replace(failure, line=case.line, victim_lines=())
 
 
 def _words(test: str) -> str:
