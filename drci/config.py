@@ -1,6 +1,6 @@
 """A repository's `.github/drci.toml`."""
 
-import difflib
+import json
 import re
 import tomllib
 from collections import Counter
@@ -22,6 +22,7 @@ from pydantic import (
 )
 
 from drci.model import Category, Text, UserError
+from drci_rerun import nearest
 
 CONFIG_PATH = ".github/drci.toml"
 MAX_CELLS_PER_SUITE = 256
@@ -78,8 +79,8 @@ class Table(BaseModel):
 
 class UnknownKeyError(ValueError):
     def __init__(self, key: str, known: list[str]) -> None:
-        nearest = difflib.get_close_matches(key, known, n=1)
-        hint = f"did you mean {nearest[0]!r}?" if nearest else f"use one of {', '.join(known)}"
+        meant = nearest(key, known, likeness=0.6)
+        hint = f"did you mean {meant!r}?" if meant else f"use one of {', '.join(known)}"
         super().__init__(f"unknown key; {hint}")
         self.key = key
 
@@ -193,8 +194,7 @@ def load_config(path: Path) -> Config:
 def parse_config(content: bytes, source: str = CONFIG_PATH) -> Config:
     """Raises a UserError that names the key and its line."""
     try:
-        is_utf16 = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-        text = content.decode("utf-16" if is_utf16 else "utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
         return Config.model_validate(tomllib.loads(text))
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1

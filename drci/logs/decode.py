@@ -2,6 +2,10 @@
 
 import codecs
 import gzip
+import json
+import re
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -17,7 +21,11 @@ MAX_UNPACKED_BYTES = 2 * 1024**3
 MAX_PACKING_RATIO = 500
 ALWAYS_UNPACKED_BYTES = 128 * 1024**2
 GZIP = b"\x1f\x8b"
-BINARY_BYTES = bytes([*range(7), *range(14, 27), *range(28, 32)])
+SAMPLE_BYTES = 64 * 1024
+# A log that was truncated while it was open has a run of NULs, which is longer than UTF-32's.
+HOLE = re.compile(rb"\0\0\0\0+")
+# Control characters, and the private ones that binary data is full of when it is read as UTF-16.
+NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
 BINARY_FORMATS = (b"\x89PNG", b"%PDF-", b"\x7fELF", b"PK\x03\x04", b"\xff\xd8\xff")
 
 
@@ -26,7 +34,9 @@ def reading(name: object) -> Iterator[None]:
     """Turns the ways in which a file can be unreadable into one line."""
     try:
         yield
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except EOFError:
+        raise UserError(f"{name} is a damaged archive (it ends early); download it again") from None
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
         raise UserError(f"{name} is a damaged archive ({error}); download it again") from None
     except OSError as error:
         raise UserError(f"cannot read {name}: {error.strerror or error}; check the path") from None
@@ -40,32 +50,43 @@ def check_unpacked_size(name: object, packed: int, unpacked: int) -> None:
         )
 
 
+@contextmanager
+def seekable(stream: IO[bytes], name: object) -> Iterator[IO[bytes]]:
+    """The stream itself, or a temporary copy of a pipe."""
+    if stream.seekable():
+        yield stream
+        return
+    with reading(name), tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.seek(0)
+        yield copy
+
+
 def is_plain(head: bytes) -> bool:
     """Whether a file that starts so can be read where it lies."""
-    return not head.startswith(GZIP) and _wide_encoding(head) is None
+    return not head.startswith(GZIP) and _encoding(head).startswith("utf-8")
 
 
 def text_blocks(stream: IO[bytes], name: object) -> Iterator[bytes]:
-    """The stream as UTF-8, cut anywhere. Invalid bytes stay as they are."""
-    blocks: Iterator[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
-    head = next(blocks, b"")
-    if head.startswith(GZIP):
-        blocks = _gunzipped(chain([head], blocks), name)
-        head = next(blocks, b"")
-    if encoding := _wide_encoding(head):
-        blocks = (t.encode() for t in codecs.iterdecode(chain([head], blocks), encoding, "replace"))
-        head = next(blocks, b"")
+    """A seekable stream as UTF-8, cut anywhere. Invalid bytes stay as they are."""
+    start = stream.tell()
+    is_gzip = stream.read(len(GZIP)) == GZIP
+    stream.seek(start)
+    rest = _gunzipped(stream, name) if is_gzip else iter(partial(stream.read, BLOCK_BYTES), b"")
+    head = next(rest, b"")
     check_text(head, name)
-    return chain([head], blocks)
+    blocks, encoding = chain([head], rest), _encoding(head)
+    if encoding.startswith("utf-8"):
+        return blocks
+    return map(str.encode, codecs.iterdecode(blocks, encoding, "replace"))
 
 
 def check_text(head: bytes, name: object) -> None:
-    if len(head) < BLOCK_BYTES and not head.removeprefix(codecs.BOM_UTF8).strip():
+    encoding = _encoding(head)
+    if len(head) < BLOCK_BYTES and not head.decode(encoding, "replace").strip():
         raise UserError(f"{name} is empty; give a job's log or a JUnit file")
-    # A log that was truncated while it was open has a run of NULs.
-    sample = head[:65536].replace(b"\0" * 64, b"")
-    odd = len(sample) - len(sample.translate(None, BINARY_BYTES))
-    if head.startswith(BINARY_FORMATS) or odd * 16 >= len(sample):
+    sample = head[:SAMPLE_BYTES].replace(b"\0" * 64, b"").decode(encoding, "ignore")
+    if head.startswith(BINARY_FORMATS) or len(NOT_TEXT.findall(sample)) * 16 >= len(sample):
         raise UserError(f"{name} is binary, not a log; give text, gzip, zip or JUnit XML")
 
 
@@ -84,33 +105,12 @@ def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:
         yield rest
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = head[0:512:2], head[1:512:2]
-    for encoding, low, high in (("utf-16-le", even, odd), ("utf-16-be", odd, even)):
-        if high.count(0) > len(high) * 0.6 and low.count(0) < high.count(0) / 3:
-            return encoding
-    return None
+def _encoding(head: bytes) -> str:
+    return json.detect_encoding(HOLE.sub(b"", head[:SAMPLE_BYTES]))
 
 
-def _gunzipped(blocks: Iterable[bytes], name: object) -> Iterator[bytes]:
-    unpacker = zlib.decompressobj(wbits=31)
-    packed = unpacked = 0
-    for block in blocks:
-        packed += len(block)
-        while block:
-            if unpacker.eof:
-                unpacker = zlib.decompressobj(wbits=31)
-            data = unpacker.decompress(block, BLOCK_BYTES)
-            block = unpacker.unused_data if unpacker.eof else unpacker.unconsumed_tail
-            unpacked += len(data)
-            check_unpacked_size(name, packed, unpacked)
-            if data:
-                yield data
-    rest = unpacker.flush()
-    if not unpacker.eof:
-        raise EOFError("it ends early")
-    yield rest
+def _gunzipped(stream: IO[bytes], name: object) -> Iterator[bytes]:
+    with gzip.GzipFile(fileobj=stream, mode="rb") as unpacked:
+        while block := unpacked.read(BLOCK_BYTES):
+            check_unpacked_size(name, stream.tell(), unpacked.tell())
+            yield block

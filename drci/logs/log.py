@@ -12,7 +12,15 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from drci.logs.decode import BLOCK_BYTES, check_text, is_plain, reading, text_blocks, whole_lines
+from drci.logs.decode import (
+    BLOCK_BYTES,
+    check_text,
+    is_plain,
+    reading,
+    seekable,
+    text_blocks,
+    whole_lines,
+)
 from drci.logs.lines import Line, clean, newlines, without_escapes
 
 # A line is found by splitting its block again, which is quick only for a small block.
@@ -136,7 +144,8 @@ def read_log(stream: IO[bytes], name: object) -> Iterator[Log]:
             yield Log(stream)
             return
     with tempfile.TemporaryFile() as copy:
-        copy.writelines(text_blocks(stream, name))
+        with seekable(stream, name) as source:
+            copy.writelines(text_blocks(source, name))
         yield Log(copy)
 
 

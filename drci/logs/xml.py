@@ -33,9 +33,10 @@ def elements(stream: IO[bytes], name: object) -> Iterator[Element]:
     """Each element as it ends, so children come before their parent."""
     blocks = whole_lines(text_blocks(stream, name))
     head = next(blocks).lstrip()
-    reader, size = _Reader(name, _encoding(head)), 0
+    reader, size = _Reader(name), 0
     try:
-        for block in chain([head], blocks):
+        for text in codecs.iterdecode(chain([head], blocks), _declared(head), "replace"):
+            block = text.encode()
             size += len(block)
             if size > MAX_XML_BYTES:
                 raise UserError(f"{name} has over {MAX_XML_BYTES >> 20} MiB of XML; split it")
@@ -45,7 +46,7 @@ def elements(stream: IO[bytes], name: object) -> Iterator[Element]:
         raise UserError(f"{name} is not well-formed XML ({error}); write it again") from None
 
 
-def _encoding(head: bytes) -> str:
+def _declared(head: bytes) -> str:
     """UTF-16 has been decoded by now, whatever the declaration says."""
     if declared := ENCODING.match(head):
         with suppress(LookupError):
@@ -54,12 +55,11 @@ def _encoding(head: bytes) -> str:
 
 
 class _Reader:
-    def __init__(self, name: object, encoding: str) -> None:
+    def __init__(self, name: object) -> None:
         self.name = name
         self.open: list[Element] = []
         self.ended: list[Element] = []
         self.text_chars = 0
-        self.decoder = codecs.getincrementaldecoder(encoding)("replace")
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self.start
@@ -68,7 +68,7 @@ class _Reader:
         self.parser.EntityDeclHandler = self.refuse_entity
 
     def feed(self, data: bytes, final: bool = False) -> list[Element]:
-        text = SPELLED_ESCAPE.sub(b"\x1b", self.decoder.decode(data, final).encode())
+        text = SPELLED_ESCAPE.sub(b"\x1b", data)
         self.parser.Parse(without_escapes(text).translate(None, FORBIDDEN_BYTES), final)
         ended, self.ended = self.ended, []
         return ended

@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from tests.diagnosis.triage import run, saved
+from tests.diagnosis.triage import failures, run, saved
 
 OOM = "step 1\n[rank2]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2 GiB\n"
 MEGABYTE = 1024**2
@@ -83,6 +83,27 @@ def test_a_bad_input_gets_one_line_and_the_next_is_still_read(tmp_path, message)
     assert (message in refused["error"], refused["failures"]) == (True, [])
     assert result.stderr == f"drci: {refused['error']}\n"
     assert read["failures"][0]["category"] == "gpu_oom"
+
+
+READABLE = {
+    "a gzip padded with zeros": gzip.compress(OOM.encode()) + bytes(512),
+    "two gzips joined": gzip.compress(OOM[:20].encode()) + gzip.compress(OOM[20:].encode()),
+    "a gzip of UTF-16": gzip.compress(OOM.encode("utf-16")),
+    "truncated while it was open": bytes(4096) + OOM.encode(),
+    **{name: OOM.encode(name) for name in ("utf-16-le", "utf-16-be", "utf-32")},
+}
+
+
+@pytest.mark.parametrize("form", READABLE)
+def test_a_log_is_read_however_it_was_packed(tmp_path, form):
+    [failure] = failures(tmp_path, READABLE[form])
+    assert (failure["category"], failure["line"], failure["rank"]) == ("gpu_oom", 2, 2)
+
+
+@pytest.mark.parametrize("words", [["triage"], ["rules", "gpu-out-of-memory"]])
+def test_a_gzip_is_read_from_a_pipe(words):
+    command = [sys.executable, "-c", "from drci.cli import main; main()", *words, "-"]
+    assert b"CUDA out of" in subprocess.check_output(command, input=gzip.compress(OOM.encode()))
 
 
 @pytest.mark.parametrize("option", [[], ["job.log", "--baseline"], ["job.log", "--config"]])

@@ -1,8 +1,6 @@
 """Whatever a person hands to `drci triage`: a log, a report, a zip or a folder."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,7 +13,7 @@ from drci.diagnosis.engine import diagnose_log
 from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.archive import Member, folder_members, zip_members
-from drci.logs.decode import reading, text_blocks
+from drci.logs.decode import reading, seekable, text_blocks
 from drci.logs.junit import read_junit
 from drci.logs.log import joined_log, read_log
 from drci.logs.redact import redact
@@ -38,11 +36,10 @@ class Reader:
                 return self.stream(file, path)
 
     def stream(self, stream: IO[bytes], name: object) -> Diagnosis:
-        if not stream.seekable():
-            with reading(name), tempfile.TemporaryFile() as copy:
-                shutil.copyfileobj(stream, copy)
-                copy.seek(0)
-                return self.stream(copy, name)
+        with seekable(stream, name) as file:
+            return self._file(file, name)
+
+    def _file(self, stream: IO[bytes], name: object) -> Diagnosis:
         start = stream.tell()
         is_zip = stream.read(4).startswith(ZIP)
         stream.seek(start)
