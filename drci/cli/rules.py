@@ -1,6 +1,5 @@
 """`drci rules`: list the rules, check their examples, and try one on saved logs."""
 
-import difflib
 from pathlib import Path
 
 import click
@@ -12,6 +11,7 @@ from drci.diagnosis.scan.hits import scan, wrong_examples
 from drci.logs.redact import redact
 from drci.model import UserError
 from drci.report.triage import printable
+from drci_rerun import nearest
 
 
 @click.command()
@@ -47,8 +47,8 @@ def _named(name: str, listed: list[Rule]) -> Rule:
         return rule
     if Path(name).is_file():
         raise UserError(f"{name} is a file; name a rule before it, or use `drci triage {name}`")
-    nearest = difflib.get_close_matches(name, [rule.name for rule in listed], n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else "`drci rules` lists them"
+    meant = nearest(name, [rule.name for rule in listed], likeness=0.6)
+    hint = f"did you mean {meant!r}?" if meant else "`drci rules` lists them"
     raise UserError(f"no rule is named {name!r}; {hint}")
 
 

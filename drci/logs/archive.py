@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from drci.arrange import as_people_sort
 from drci.logs.decode import check_unpacked_size, reading
 from drci.model import UserError
 
@@ -62,4 +63,4 @@ def _check_count(name: object, count: int) -> None:
 def _in_order(members: list[Member]) -> list[Member]:
     """By name, with 2 before 10, and without hidden files."""
     shown = [member for member in members if not re.search(r"(^|/)(\.\w|__MACOSX)", member.name)]
-    return sorted(shown, key=lambda member: re.sub(r"\d+", lambda n: n[0].zfill(9), member.name))
+    return sorted(shown, key=lambda member: as_people_sort(member.name))
