@@ -72,6 +72,11 @@ def test_a_download_that_failed_long_before_is_not_the_cause(tmp_path):
     assert [f["category"] for f in failures(tmp_path, log)] == ["test_failure"]
 
 
+def test_a_count_of_failures_leads_to_a_report_far_above(tmp_path):
+    log = "starting\ncheck_sums ... FAIL\n" + "next check\n" * 200 + f"Passed: 9, Failed: 1\n{EXIT}"
+    assert [f["line"] for f in failures(tmp_path, log)] == [2]
+
+
 def test_an_overflow_gives_the_range_and_the_probes_answer(tmp_path):
     probe = "precision probe: first inf or NaN: c10d.allreduce_ at hook.py:9: work = reduce(x)\n"
     [failure] = failures(tmp_path, comparison("float16", "inf") + probe)
