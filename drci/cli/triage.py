@@ -1,5 +1,6 @@
 """`drci triage`: diagnose saved logs."""
 
+import atexit
 import gc
 import sys
 from pathlib import Path
@@ -41,8 +42,10 @@ def triage(paths: tuple[str, ...], output: str, baseline: str | None, config: Pa
     PATH is a log, a JUnit report, a gzip, a zip, a folder, or - for standard input.
     Exits with 0 when every input was read, whatever it says, and otherwise with 2.
     """
-    # A large log makes many small objects and few cycles, so collecting often is a waste.
+    # A large log makes many small objects and few cycles, so collecting often is a waste,
+    # and so is collecting at exit.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     rules, languages = _configured(config)
     reader = Reader(rules, _baseline(baseline, rules))
     diagnoses = []

@@ -11,12 +11,12 @@ from drci.diagnosis.marks import Trait
 from drci.diagnosis.rulebook import repository_rules, rule_with
 from drci.diagnosis.signature import SIGNATURE_VERSION, signed
 from drci.diagnosis.sources.junit import beside, diagnose_reports
-from drci.logs.junit import JUnitReport
 from drci.logs.log import Log, open_log
 from drci.model import Category, Diagnosis, Failure
 
 if TYPE_CHECKING:
     from drci.config import RepoRule
+    from drci.logs.junit import JUnitReport
 
 __all__ = [
     "SIGNATURE_VERSION",
@@ -33,7 +33,7 @@ def diagnose(
     *,
     rules: "Sequence[RepoRule]" = (),
     failed: bool = False,
-    junit: Sequence[JUnitReport] = (),
+    junit: "Sequence[JUnitReport]" = (),
 ) -> Diagnosis:
     """With `failed`, there is at least one failure. An empty or binary log raises UserError."""
     own_rules = repository_rules(rules)
@@ -54,7 +54,7 @@ def diagnose_text(text: str, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
     return replace(diagnosis, failures=tuple(explained))
 
 
-def diagnose_junit(report: JUnitReport, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
+def diagnose_junit(report: "JUnitReport", *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
     """A failure's `line` is in the report."""
     return diagnose_reports([report], repository_rules(rules))
 

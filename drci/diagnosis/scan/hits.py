@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
@@ -51,14 +51,12 @@ class Hit:
     message: str
     groups: dict[str, str]
     """What the pattern's named groups matched. It is empty for a repository's rule."""
+    # Not properties, because a large log asks for them hundreds of thousands of times.
+    number: int = field(init=False)
+    mark: Mark | None = field(init=False)
 
-    @property
-    def number(self) -> int:
-        return self.line.number
-
-    @property
-    def mark(self) -> Mark | None:
-        return self.rule.mark
+    def __post_init__(self) -> None:
+        self.number, self.mark = self.line.number, self.rule.mark
 
     def has(self, trait: Trait) -> bool:
         return trait in self.rule.traits

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 from drci.diagnosis.cause.baseline import NO_BASELINE, Baseline
 from drci.diagnosis.describe.listing import capped
@@ -14,10 +14,12 @@ from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.logs.archive import Member, folder_members, zip_members
 from drci.logs.decode import reading, seekable, text_blocks
-from drci.logs.junit import read_junit
 from drci.logs.log import joined_log, read_log
 from drci.logs.redact import redact
 from drci.model import Diagnosis, UserError
+
+if TYPE_CHECKING:
+    from drci.logs.junit import JUnitReport
 
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!DOCTYPE test|!--|testsuite)")
@@ -50,7 +52,7 @@ class Reader:
             is_xml = _is_xml(stream, name)
             stream.seek(start)
             if is_xml:
-                return diagnose_reports([read_junit(stream, name)], self.rules)
+                return diagnose_reports([_report(stream, name)], self.rules)
             with read_log(stream, name) as log:
                 return diagnose_log(log, self.rules, baseline=self.baseline)
 
@@ -74,7 +76,7 @@ class Reader:
         read = []
         for member in reports:
             with member.open() as stream:
-                read.append(read_junit(stream, member.name))
+                read.append(_report(stream, member.name))
         return beside(together, diagnose_reports(read, self.rules))
 
     def _job(self, member: Member) -> Diagnosis:
@@ -85,6 +87,13 @@ class Reader:
             for failure in diagnosis.failures
         )
         return replace(diagnosis, failures=tuple(failures))
+
+
+def _report(stream: IO[bytes], name: object) -> "JUnitReport":
+    # Most inputs are logs, which need not wait for the XML reader to load.
+    from drci.logs.junit import read_junit
+
+    return read_junit(stream, name)
 
 
 def _is_xml(stream: IO[bytes], name: object) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from drci.diagnosis.cause.causes import cause_of_test
 from drci.diagnosis.cause.scales import Scales
@@ -15,13 +16,15 @@ from drci.diagnosis.outline.tracebacks import with_tracebacks
 from drci.diagnosis.rulebook import Role, Rule
 from drci.diagnosis.scan.hits import hit_at, scan
 from drci.diagnosis.scan.shapes import Shape, fits
-from drci.logs.junit import Case, JUnitReport
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Diagnosis, Failure
 
+if TYPE_CHECKING:
+    from drci.logs.junit import Case, JUnitReport
 
-def diagnose_reports(reports: Sequence[JUnitReport], rules: Sequence[Rule]) -> Diagnosis:
+
+def diagnose_reports(reports: "Sequence[JUnitReport]", rules: Sequence[Rule]) -> Diagnosis:
     """A test that is listed as failed and later as passed was retried, if in the same report."""
     broken: list[Case] = []
     flaky: list[str] = []
@@ -52,7 +55,7 @@ def beside(log: Diagnosis, reports: Diagnosis) -> Diagnosis:
     return replace(log, failures=(*kept, *added), flaky_tests=(*log.flaky_tests, *flaky))
 
 
-def _failure(case: Case, rules: Sequence[Rule]) -> Failure:
+def _failure(case: "Case", rules: Sequence[Rule]) -> Failure:
     is_pytest = bool(re.search(r"^E  ", case.details, re.MULTILINE))
     log = Log.of_text(case.details if is_pytest else f"{case.details}\n{case.message}".strip())
     hits = with_tracebacks(scan(log, rules).hits, log)
