@@ -44,6 +44,7 @@ QUEUES: dict[str, dict[str, Any]] = {
 }
 TIMERS = {"Reconcile": "*/10 * * * *", "Sweep": "17 * * * *"}
 QUIET_SECONDS, LONGEST_DEBOUNCE_SECONDS = 0.5, 15
+# Never scaled: on a busy machine a living process would be taken for dead, or cut short.
 HEARTBEAT_SECONDS, DEAD_AFTER_SECONDS = 2, 15
 FINISHING_SECONDS = 10
 LULL_SECONDS, LONGEST_WAIT_FOR_LULL_SECONDS = 0.05, 3
@@ -79,8 +80,8 @@ class Queue:
     @contextmanager
     def running(self) -> Iterator[None]:
         DBOS(config=self._config())
-        workers.beat(self._database, self._id)
         with self._database.starting_alone():
+            workers.beat(self._database, self._id)
             DBOS.launch()
             for name, limits in QUEUES.items():
                 DBOS.register_queue(name, **limits)
@@ -238,6 +239,8 @@ def _after_failure(envelope: Envelope, error: Exception) -> list[Envelope]:
     if wait is None:
         log.error("dropped %s: %s", kind, json.dumps(envelope["task"])[:500], exc_info=error)
         return []
+    if wait > (demanded_by_github := getattr(error, "retry_after", 0)):
+        wait = max(_scaled(wait), demanded_by_github)
     log.warning("%s failed, and runs again in %.1f s: %r", kind, wait, error)
     return [{**envelope, "failures": failures, "delay": wait}]
 
@@ -245,15 +248,16 @@ def _after_failure(envelope: Envelope, error: Exception) -> list[Envelope]:
 def _enqueue(envelope: Envelope) -> None:
     task, delay = _opened(envelope), envelope["delay"]
     queue, key = _queue_of(task), tasks.serial_key(task)
+    quiet, longest = _scaled(QUIET_SECONDS), _scaled(LONGEST_DEBOUNCE_SECONDS)
     # Retries that come soon merge too, or an outage would leave a pile of them for each key.
-    is_soon = delay is None or (envelope["failures"] > 0 and delay < LONGEST_DEBOUNCE_SECONDS)
+    is_soon = delay is None or (envelope["failures"] > 0 and delay < longest)
     if tasks.is_debounced(task) and (is_soon or task.round):
-        longest = max(LONGEST_DEBOUNCE_SECONDS, delay or 0)
+        longest = max(longest, delay or 0)
         debouncer = Debouncer.create(_work, debounce_timeout_sec=longest, queue=queue)
         # Each round merges only with its like, so that a late one never delays a fresh task.
         like = f"{envelope['kind']}:{task.round}" if task.round else envelope["kind"]
         with SetEnqueueOptions(queue_partition_key=key):
-            debouncer.debounce(like, delay or QUIET_SECONDS, envelope)
+            debouncer.debounce(like, delay or quiet, envelope)
         return
     with SetEnqueueOptions(queue_partition_key=key, delay_seconds=delay or None):
         if task.identity and not envelope["failures"]:
@@ -261,6 +265,10 @@ def _enqueue(envelope: Envelope) -> None:
                 DBOS.enqueue_workflow(queue, _work, envelope)
         else:
             DBOS.enqueue_workflow(queue, _work, envelope)
+
+
+def _scaled(seconds: float) -> float:
+    return seconds * Queue.bot.settings.time_scale
 
 
 def _queue_of(task: tasks.Task) -> str:
@@ -273,6 +281,9 @@ def _queue_of(task: tasks.Task) -> str:
 
 def _sealed(work: tasks.Task | tasks.Later, delivery: str | None) -> Envelope:
     task, delay = (work.task, work.seconds) if isinstance(work, tasks.Later) else (work, None)
+    # Only a repetition's wait is ours to scale: handlers compare other delays with the clock.
+    if delay and task.round:
+        delay = _scaled(delay)
     fields = json.loads(encode(task))
     return Envelope(
         kind=STORED_NAMES[type(task)], task=fields, delivery=delivery, failures=0, delay=delay

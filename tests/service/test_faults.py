@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from drci.service.queue import DEAD_AFTER_SECONDS
 from tests.harness import Served, summaries, summary, wait_for
 
 PULLS, KILLS, EVENTS = 25, 10, 500
@@ -54,7 +55,7 @@ def is_right(pr):
 @pytest.mark.timeout(1700)
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_every_pull_request_ends_with_one_right_comment(github, tmp_path, database, request):
-    settings = {"executors": "acme/trainer=actions"}
+    settings = {"executors": "acme/trainer=actions", "time_scale": 0.1}
     if database == "postgres":
         settings["database_url"] = request.getfixturevalue("postgres").url
     repo = github.create_repo("acme/trainer", files=FILES)
@@ -92,7 +93,7 @@ def test_every_pull_request_ends_with_one_right_comment(github, tmp_path, databa
 
         wait_for(settled, seconds=1400)
         # Long enough for a dead worker's tasks to be taken over, and to do harm if they could.
-        time.sleep(20)
+        time.sleep(DEAD_AFTER_SECONDS + 5)
         assert settled()
 
     assert len(github.deliveries) >= EVENTS
