@@ -27,8 +27,8 @@ def released(tmp_path):
     root, code = Path(__file__).parents[2], tmp_path / "released"
     archive = subprocess.run([need("git"), "-C", root, "archive", RELEASE], capture_output=True)
     if archive.returncode:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"this clone lacks commit {RELEASE}; fetch its whole history")
+        # Even in CI, whose checkouts are often shallow.
+        pytest.skip(f"this clone lacks commit {RELEASE}; fetch its whole history")
     code.mkdir()
     subprocess.run(["tar", "-x", "-C", code], input=archive.stdout, check=True)
     path = os.pathsep.join(str(code / folder) for folder in (".", "rerun", "templates"))
@@ -127,7 +127,7 @@ def test_todays_service_takes_over_from_the_first_release(github, repo, tmp_path
     assert not replies(cut_off)
 
     github.faults.orders[:] = no_catching_up
-    with Served(github, tmp_path) as new:
+    with Served(github, tmp_path, time_scale=0.1) as new:
         wait_for(lambda: left.isdisjoint(unfinished(tmp_path)))
         wait_until_judged(fixed, "success")
         wait_until_judged(unread, "failure", "absent_on_base")
