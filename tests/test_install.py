@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
 import requests
+from packaging.requirements import Requirement
 
 from tests.harness import Served, summaries, summary, wait_for
 
@@ -29,6 +31,18 @@ def repository(_):
     return ROOT.as_uri().replace("file://", "git+file://localhost")
 
 
+def lend(wanted, folder):
+    """Links our own copy of a package, and of what it needs, into the folder."""
+    package = distribution(wanted.name)
+    for top in {file.parts[0] for file in package.files}:
+        if not (folder / top).exists():
+            (folder / top).symlink_to(package.locate_file(top))
+    for needed in map(Requirement, package.requires or ()):
+        extras = ({"extra": extra} for extra in ("", *wanted.extras))
+        if not needed.marker or any(map(needed.marker.evaluate, extras)):
+            lend(needed, folder)
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(1200)
 @pytest.mark.parametrize("source", [wheel, repository])
@@ -37,8 +51,9 @@ def test_the_bot_works_without_torch_and_the_suite_with_the_extra(source, github
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
 
     def install(name):
-        pinned = ["--constraint", ROOT / "constraints.txt"]
-        subprocess.run([programs / "pip", "install", "-q", *pinned, f"{name} @ {url}"], check=True)
+        options = ["--no-compile", "--constraint", ROOT / "constraints.txt"]
+        argv = [programs / "pip", "install", *options, f"{name} @ {url}"]
+        return subprocess.check_output(argv, text=True)
 
     def drci(*arguments, stdin=""):
         environment = {k: v for k, v in os.environ.items() if not k.startswith(("DRCI_", "PYTHON"))}
@@ -46,7 +61,8 @@ def test_the_bot_works_without_torch_and_the_suite_with_the_extra(source, github
         return subprocess.run([programs / "drci", *arguments], input=stdin, **options)
 
     install("drci")
-    assert not list(programs.parent.glob("lib/*/site-packages/torch"))
+    (packages,) = programs.parent.glob("lib/*/site-packages")
+    assert not (packages / "torch").exists()
     (failure,) = json.loads(drci("triage", "--format=json", "-", stdin=ERROR).stdout)["failures"]
     assert failure["category"] == "gpu_oom"
     with Served(github, tmp_path, program=[programs / "drci"]) as service:
@@ -59,7 +75,11 @@ def test_the_bot_works_without_torch_and_the_suite_with_the_extra(source, github
     (line,) = refusal.stderr.splitlines()
     assert (refusal.returncode, "kernels" in line) == (2, True)
 
-    install("drci[kernels]")
+    # torch takes minutes to install. Outside the environment, pip will not change our copy.
+    (lent := tmp_path / "lent").mkdir()
+    lend(Requirement("torch"), lent)
+    (packages / "lent.pth").write_text(str(lent))
+    assert "already satisfied: torch" in install("drci[kernels]")
     ran = drci("run", "compression", "ranks=2", "--format=json")
     assert ran.returncode == 0, ran.stderr
     assert {cell["status"] for cell in json.loads(ran.stdout)["cells"]} == {"passed"}
