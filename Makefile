@@ -13,8 +13,9 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 4 --dist worksteal
 
+# Most of them sleep. Only loadgroup deals out the first, longest tests one to a process.
 test-slow: $(INSTALLED)
-	$(BIN)/python -m pytest -m slow
+	$(BIN)/python -m pytest -m slow --numprocesses 5 --dist loadgroup
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -1,8 +1,31 @@
+import gc
+
 import pytest
 
 from tests.fake_github import FakeGitHub
 from tests.harness import InProcess
 from tests.postgres import postgres  # noqa: F401
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Imported modules are no garbage, and searching them again and again takes seconds."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that ask for more time start first, so that no core is left waiting for them."""
+
+    def seconds_asked_for(item):
+        marker = item.get_closest_marker("timeout")
+        return marker.args[0] if marker else 0
+
+    items.sort(key=seconds_asked_for, reverse=True)
 
 
 @pytest.fixture
