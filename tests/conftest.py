@@ -1,10 +1,14 @@
 import gc
+import os
 
 import pytest
 
 from tests.fake_github import FakeGitHub
 from tests.harness import InProcess
 from tests.postgres import postgres  # noqa: F401
+
+# Also spares `requests` from searching the whole environment for proxies, on every call.
+os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))}"
 
 
 @pytest.hookimpl(wrapper=True)

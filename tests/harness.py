@@ -5,10 +5,13 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
+from pathlib import Path
 
 import requests
 import uvicorn
@@ -16,14 +19,16 @@ import uvicorn
 from drci.bot.handlers import perform, wait_before_retry
 from drci.bot.scope import Bot
 from drci.bot.tasks import Later, Reconcile, Sweep, is_debounced
+from drci.github.app import App
 from drci.github.errors import UnavailableError
 from drci.report.comment import SUMMARY_MARKER
 from drci.service.app import create_app
-from drci.service.credentials import app_of
 from drci.service.process import listen
 from drci.settings import Settings
 from drci.store import Store
+from drci.store.database import Database
 from drci.store.rows import decode, encode
+from tests.fake_github import accounts
 
 
 def settings_for(github, folder, **overrides):
@@ -57,6 +62,25 @@ def wait_for(condition, seconds=60):
     return result
 
 
+@cache
+def _migrated_database():
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "empty.sqlite")
+        database = Database(f"sqlite:///{file}")
+        database.migrate()
+        database.close()
+        return file.read_bytes()
+
+
+def _open_store(settings, clock):
+    """A new SQLite database starts as a copy, as migrating takes a tenth of a story's time."""
+    file = Path(settings.database.removeprefix("sqlite:///"))
+    if not settings.database_url and not file.exists():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(_migrated_database())
+    return Store(settings.database, clock)
+
+
 class InProcess:
     """The real routes, use cases and database, on the stand-in's clock. Only the queue is a list.
 
@@ -71,8 +95,9 @@ class InProcess:
             sign_in = {"client_id": github.client_id, "client_secret": github.client_secret}
             overrides = {"public_url": self.url} | sign_in | overrides
         settings = Settings(**settings_for(github, folder, **overrides))
-        store = Store(settings.database, github.now)
-        self.bot = Bot(store, app_of(settings), settings, github.now, shadow=shadow)
+        # Checking a key that is read from its file takes another tenth.
+        app = App(settings.github_url, settings.app_id, accounts.key())
+        self.bot = Bot(_open_store(settings, github.now), app, settings, github.now, shadow=shadow)
         self.due, self.later, self.started = [], [], set()
         self.held_back = ()
         """Kinds of task that `settle` leaves waiting."""

@@ -44,14 +44,14 @@ def covers(held, wanted):
 
 
 @cache
-def _key():
+def key():
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
 def private_key():
     """One for the whole process, made on first use."""
     layout = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL
-    return _key().private_bytes(*layout, serialization.NoEncryption()).decode()
+    return key().private_bytes(*layout, serialization.NoEncryption()).decode()
 
 
 @dataclass(eq=False)
@@ -150,7 +150,7 @@ class Tokens:
     def _app(self, token):
         try:
             options = {"require": ["exp", "iat", "iss"]}
-            claims = jwt.decode(token, _key().public_key(), ["RS256"], options=options)
+            claims = jwt.decode(token, key().public_key(), ["RS256"], options=options)
         except jwt.PyJWTError:
             raise Refusal(401, "A JSON web token could not be decoded") from None
         if claims["exp"] > time.time() + 600:
