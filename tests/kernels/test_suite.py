@@ -78,6 +78,7 @@ def test_gpus_that_torch_cannot_use_are_not_reported_as_tested(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.greedy
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("level", "count"), [("L0", 14), ("L1", 30)])
 def test_the_whole_level_passes(tmp_path, level, count):
