@@ -15,7 +15,8 @@ test: $(INSTALLED)
 
 # Most of them sleep. Only loadgroup deals out the first, longest tests one to a process.
 test-slow: $(INSTALLED)
-	$(BIN)/python -m pytest -m slow --numprocesses 5 --dist loadgroup
+	$(BIN)/python -m pytest -m 'slow and not greedy' --numprocesses 5 --dist loadgroup
+	$(BIN)/python -m pytest -m greedy
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -26,5 +27,7 @@ lint: $(INSTALLED)
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "drci needs Python 3.11 or newer; try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.[dev,kernels]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --constraint constraints.txt --editable '.[dev,kernels]'
+	@# pip would use one core, and compile the packages' own tests. Some files are for a newer Python.
+	@$(BIN)/python -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	@touch $@
