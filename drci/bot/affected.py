@@ -3,19 +3,16 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 
-from drci.bot.evidence.base import ANCESTRY, notice_result
+from drci.bot.evidence.base import notice_result
+from drci.bot.notes import ANCESTRY, MERGE_GROUP, SEARCHED
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, JudgeMergeGroup, MergeQueued, Refresh
+from drci.bot.tasks import FollowUps, JudgeMergeGroup, Refresh
 from drci.github.errors import NotFoundError
 from drci.model import Finding, Job, Reason, Run, Status, Summary, Verdict
 from drci.providers.actions import COPY_OF_PULL
-from drci.store.notes import Note
 from drci.verdict import age, counted_until
 
-MERGE_GROUP = Note("merge-group", MergeQueued)
-SEARCHED = Note("searched", bool, lasts=timedelta(minutes=10))
 RESTS_ON_NO_SIGHTING = (Reason.PASSED_ON_SAME_CODE_ONLY_HERE, Reason.REPEATED_ON_RERUN)
 
 

@@ -1,14 +1,13 @@
 """Spread looks at many pull requests over time, to stay within GitHub's limits."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from math import ceil
 
+from drci.bot.notes import BOOKED_UNTIL
 from drci.bot.scope import Scope
-from drci.store.notes import Note
 
 # A pull request that we have never seen costs about ten requests to look at.
 SECONDS_BETWEEN_PULLS = 20
-BOOKED_UNTIL = Note("sweep-booked-until", datetime)
 
 
 def book_turns(scope: Scope, purpose: str, wanted: int, most: int | None = None) -> list[int]:

@@ -3,11 +3,12 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Protocol
 
+from drci.bot.notes import CONFIG_FILE
 from drci.config import CONFIG_PATH, Config, parse_config
 from drci.github.api import Api
 from drci.github.app import App
@@ -20,10 +21,7 @@ from drci.report.links import Links
 from drci.report.style import Style
 from drci.settings import Settings
 from drci.store import Store
-from drci.store.notes import Note
-
-# A push drops this note; the time limit covers a push that we never heard of.
-CONFIG_FILE = Note("config", str, lasts=timedelta(minutes=10))
+from drci.store.notes import Cache
 
 
 def utc_now() -> datetime:
@@ -67,7 +65,7 @@ class Bot:
 class Scope:
     """The bot in one repository, for the length of one task."""
 
-    def __init__(self, bot: Bot, repo: Repo, config_file: Note[str] = CONFIG_FILE) -> None:
+    def __init__(self, bot: Bot, repo: Repo, config_file: Cache[str] = CONFIG_FILE) -> None:
         self._config_file = config_file
         self.bot = bot
         self.repo = repo

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Generic, TypeVar
 
+from drci.model import Pull
 from drci.store import tables
 from drci.store.rows import Rows, encode
 
@@ -18,10 +19,24 @@ class Note(Generic[T]):
 
     name: str
     kind: type[T]
-    lasts: timedelta | None = None
 
     def key(self, subject: object) -> str:
         return f"{self.name}:{subject}"
+
+
+@dataclass(frozen=True)
+class Record(Note[T]):
+    """A note that nothing else can tell us again. It lasts for the retention period."""
+
+    subject_of: Callable[[Pull], object] | None = None
+    """Given for a record of a pull request, which then lasts for as long as that is open."""
+
+
+@dataclass(frozen=True)
+class Cache(Note[T]):
+    """A note that may be lost, at the cost of a request or of a look that comes early."""
+
+    lasts: timedelta | None = None
 
 
 class Notes(Rows):
@@ -29,7 +44,7 @@ class Notes(Rows):
 
     def get(self, note: Note[T], subject: object = "") -> T | None:
         query = self._select(key=note.key(subject))
-        if note.lasts:
+        if isinstance(note, Cache) and note.lasts:
             query = query.where(self._c.at > self._now() - note.lasts)
         return next(iter(self._load(note.kind, query)), None)
 

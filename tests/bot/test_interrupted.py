@@ -1,6 +1,6 @@
 """A process can die between doing what a command asks and noting that it has."""
 
-from drci.bot.commands.receive import ANSWERS
+from drci.bot.notes import ANSWERS
 from drci.github.errors import UnavailableError
 from drci.store.notes import Notes
 from tests.bot.commanding import SUITE, opened, replies, repo_with

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from drci.bot.affected import readers_of_job
 from drci.bot.cells import budget as budgeting
 from drci.bot.cells import queue as cells
+from drci.bot.notes import DISPATCHED_AT
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps
 from drci.config import Suite
@@ -21,10 +22,8 @@ from drci.matrix.order import Outcome, finished_job
 from drci.matrix.reading import read_outcome
 from drci.model import Gap, Job, Provider, Pull, Run, Status, Text, UserError
 from drci.providers import actions
-from drci.store.notes import Note
 
 WORKFLOW_PATH = f".github/workflows/{WORKFLOW}"
-DISPATCHED_AT = Note("dispatched-at", datetime)
 TIME_TO_APPEAR = timedelta(seconds=20)
 LOST_AFTER = timedelta(hours=1)
 RUNS_SEARCHED = 300

@@ -6,13 +6,12 @@ from datetime import timedelta
 from hashlib import sha256
 
 from drci.bot.cells import budget as budgeting
+from drci.bot.notes import LOOKED_FOR_FIX
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, RunCell
 from drci.model import Category, Cell, Job, Provider, Pull, Reason, Status, Summary, Verdict
-from drci.store.notes import Note
 
 KEY_PREFIX = "cell-"
-LOOKED_FOR_FIX = Note("looked-for-fix", bool, lasts=timedelta(hours=6))
 WAITS_FOR_FIX = timedelta(days=7)
 
 

@@ -13,7 +13,8 @@ from drci.bot.cells.run import executor_of
 from drci.bot.evidence import base as bases
 from drci.bot.evidence.assess import assess_now
 from drci.bot.evidence.head import jobs_of_head
-from drci.bot.jobs.record import SYNCED, testing_runs
+from drci.bot.jobs.record import testing_runs
+from drci.bot.notes import SYNCED
 from drci.bot.pulls import publish as publishing
 from drci.bot.pulls import reruns as rerunning
 from drci.bot.pulls.replies import refusal

@@ -9,15 +9,14 @@ from zlib import crc32
 
 import drci_rerun as policy
 from drci.bot.commands.carry_out import Request, carry_out, rerun_finding, run_afresh
+from drci.bot.notes import ANSWERS, CONFIG_FILE
 from drci.bot.pulls.replies import CommandRefusedError, answer, refusal
-from drci.bot.scope import CONFIG_FILE, Scope
+from drci.bot.scope import Scope
 from drci.bot.tasks import ButtonPressed, Commented, FollowUps, Refresh
 from drci.github.errors import RefusedError
 from drci.model import Pull
 from drci.report.notices import Reply, ReplyKind
-from drci.store.notes import Note
 
-ANSWERS = Note("answers", tuple[Reply, ...])
 FINDING_BUTTON = "finding:"
 BUTTONS: dict[str, policy.Command] = {
     "rerun-failed": policy.Rerun(policy.Scope.FAILED),

@@ -2,24 +2,18 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from drci.bot.notes import ANCESTRY, CLAIMED_BASE, IS_ON_BRANCH, MERGE_BASE, RECENT_HISTORY
 from drci.bot.scope import Scope
 from drci.diagnosis import diagnose
 from drci.github.errors import NotFoundError
 from drci.model import Commit, Job, Provider, Pull, Status, UserError
 from drci.providers import actions
-from drci.store.notes import Note
 from drci.verdict import age
 
-ANCESTRY = Note("ancestry", tuple[Commit, ...])
-RECENT_HISTORY = Note("recent-history", tuple[Commit, ...], lasts=timedelta(minutes=10))
-MERGE_BASE = Note("merge-base", str)
-IS_ON_BRANCH = Note("is-on-branch", bool)
-CLAIMED_BASE = Note("claimed-base", str)
 LOG_START_BYTES = 500_000
 PASSING_LOGS_READ = 2
 

@@ -2,27 +2,18 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from drci.bot.jobs.artifacts import newest_artifacts, read_reports, unreported_test_files
 from drci.bot.jobs.record import sync_commit, testing_runs
+from drci.bot.notes import REMARKS, Remarks
 from drci.bot.scope import Scope
 from drci.github.payloads import Artifact
 from drci.model import Coverage, Job, Provider, Run, Summary
 from drci.providers.actions import REPORT_NAME, base_branch_of
-from drci.store.notes import Note
 from drci.verdict import ran_through
 
-
-@dataclass(frozen=True)
-class Remarks:
-    unreported_test_files: tuple[str, ...] = ()
-    refused_artifacts: tuple[str, ...] = ()
-    coverage: tuple[Coverage, Coverage] | None = None
-
-
-REMARKS = Note("remarks", Remarks)
 SEARCHED_FOR_COVERAGE = 3
 
 

@@ -13,11 +13,11 @@ from drci.logs.artifact import read_artifact
 from drci.logs.junit import JUnitReport
 from drci.model import Coverage, UserError
 from drci.providers.actions import ARTIFACT_BYTES, REPORT_NAME
-from drci.store.notes import Note
+from drci.store.notes import Cache
 
 TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test)\.py$")
 MOST_ARTIFACTS = 100
-REFUSED = Note("refused-artifact", bool)
+REFUSED = Cache("refused-artifact", bool)
 
 
 @dataclass

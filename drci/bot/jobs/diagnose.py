@@ -10,7 +10,7 @@ from drci.bot.affected import readers_of_job
 from drci.bot.jobs import statuses as other_ci
 from drci.bot.jobs.artifacts import read_reports
 from drci.bot.scope import Scope
-from drci.bot.tasks import Diagnose, FollowUps, Later
+from drci.bot.tasks import Again, Diagnose, FollowUps
 from drci.diagnosis import diagnose, diagnose_junit, diagnose_text
 from drci.github.errors import ApiError, UnavailableError
 from drci.logs.junit import JUnitReport
@@ -40,9 +40,7 @@ def on_diagnose(scope: Scope, task: Diagnose) -> FollowUps:
             if isinstance(error, UnavailableError):
                 waits = [max(2.0**n, error.retry_after) for n in range(ROUNDS_WHILE_UNAVAILABLE)]
     follow_ups = readers_of_job(scope, job)
-    if job.gap is Gap.NO_LOG and task.round < len(waits):
-        follow_ups.append(Later(waits[task.round], replace(task, round=task.round + 1)))
-    return follow_ups
+    return [*follow_ups, Again(waits)] if job.gap is Gap.NO_LOG else follow_ups
 
 
 def read(scope: Scope, job: Job) -> Job:

@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
 
 from drci.bot.affected import readers_of_commit, readers_of_evidence
 from drci.bot.cells import dispatched as dispatched_cells
 from drci.bot.jobs import statuses as other_ci
+from drci.bot.notes import SYNCED
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps, JobFinished, Refresh, RunChanged
 from drci.github.payloads import ActionsJob
 from drci.model import Gap, Job, Pull, Run, Status
 from drci.providers import actions
-from drci.store.notes import Note
-
-SYNCED = Note("synced", bool, lasts=timedelta(days=1))
 
 
 def on_run_changed(scope: Scope, task: RunChanged) -> FollowUps:

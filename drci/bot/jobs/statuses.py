@@ -13,11 +13,11 @@ from drci.github.errors import ApiError, RefusedError, UnavailableError
 from drci.model import Gap, Job, Provider, RerunState, Status
 from drci.providers import circleci, statuses
 from drci.providers.circleci import Build, CircleCi
-from drci.store.notes import Note
+from drci.store.notes import Cache
 
 log = logging.getLogger(__name__)
 
-BUILD = Note("circleci-build", Build)
+BUILD = Cache("circleci-build", Build)
 
 
 def on_changed(scope: Scope, task: OtherCiChanged) -> FollowUps:

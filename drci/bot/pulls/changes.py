@@ -1,9 +1,9 @@
 """Webhooks that need little more than a refresh."""
 
+from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD
 from drci.bot.pulls import conflicts
 from drci.bot.pulls import publish as publishing
-from drci.bot.pulls.refresh import FETCHED_HEAD
-from drci.bot.scope import CONFIG_FILE, Scope
+from drci.bot.scope import Scope
 from drci.bot.tasks import (
     AllChecksRerequested,
     BranchMoved,

@@ -3,18 +3,15 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 
+from drci.bot.notes import NEXT_LOOK, ON_BOTH_SIDES, PULL_FILES
 from drci.bot.pacing import book_turns
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, Later, LookForConflict, Refresh
+from drci.bot.tasks import Again, FollowUps, Later, LookForConflict, Refresh
 from drci.github.errors import ApiError
 from drci.model import Pull
-from drci.store.notes import Note
 
-FILES = Note("pull-files", tuple[str, ...])
-ON_BOTH_SIDES = Note("changed-on-both-sides", tuple[str, ...], lasts=timedelta(hours=1))
-NEXT_LOOK = Note("next-look-for-conflict", datetime)
 # Pushes come in bursts, and one look does for them all.
 SECONDS_BEFORE_A_LOOK = 60
 SECONDS_TO_WORK_OUT_MERGEABLE = 20
@@ -25,7 +22,7 @@ def looks_after_push(scope: Scope, branch: str, pushed: Collection[str] | None) 
     notes, now = scope.data.notes, scope.bot.now()
 
     def is_due(pull: Pull) -> bool:
-        files = notes.get(FILES, _subject(pull))
+        files = notes.get(PULL_FILES, _subject(pull))
         is_touched = pushed is None or files is None or not set(files).isdisjoint(pushed)
         return is_touched and (notes.get(NEXT_LOOK, pull.number) or now) <= now
 
@@ -45,8 +42,8 @@ def on_look_for_conflict(scope: Scope, task: LookForConflict) -> FollowUps:
     pull = scope.fetch_pull(task.pull)
     with suppress(ApiError):
         _files_of(scope, pull)
-    if pull.conflicts is None and not task.again:
-        return [Later(SECONDS_TO_WORK_OUT_MERGEABLE, replace(task, again=True))]
+    if pull.conflicts is None and not (task.round or task.again):
+        return [Again([SECONDS_TO_WORK_OUT_MERGEABLE])]
     if pull.conflicts == bool(published.pull.conflicts):
         return []
     scope.data.notes.drop(ON_BOTH_SIDES, _subject(pull))
@@ -75,7 +72,7 @@ def changed_on_both_sides(scope: Scope, pull: Pull) -> tuple[str, ...]:
 
 def _files_of(scope: Scope, pull: Pull) -> tuple[str, ...]:
     return scope.data.notes.remember(
-        FILES, _subject(pull), lambda: tuple(scope.github.pull_files(pull.number))
+        PULL_FILES, _subject(pull), lambda: tuple(scope.github.pull_files(pull.number))
     )
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from drci.bot.affected import MERGE_GROUP
 from drci.bot.evidence.assess import assess, pending_diagnoses
 from drci.bot.jobs.record import sync_commit
+from drci.bot.notes import MERGE_GROUP
 from drci.bot.pulls import publish as publishing
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, JudgeMergeGroup, Later, MergeQueued

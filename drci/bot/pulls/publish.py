@@ -5,9 +5,10 @@ Before each write the note forgets what GitHub holds. If the answer is lost, the
 
 import logging
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from hashlib import sha256
 
+from drci.bot.notes import CHECK, COMMENT, Written, check_subject
 from drci.bot.scope import Scope
 from drci.github.api import Json
 from drci.github.errors import NotFoundError, RefusedError
@@ -16,21 +17,8 @@ from drci.model import Pull, Summary
 from drci.report.check import CheckOutput, render_check
 from drci.report.comment import SUMMARY_MARKER, render_summary
 from drci.report.notices import GREETING_MARKER, render_greeting
-from drci.store.notes import Note
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Written:
-    id: int | None = None
-    digest: str = ""
-    completed: bool = False
-
-
-# A pull request with this note has earned a comment, even if it has none at the moment.
-COMMENT = Note("comment", Written)
-CHECK = Note("check", Written)
 
 
 def publish(scope: Scope, summary: Summary) -> None:
@@ -53,7 +41,7 @@ def publish(scope: Scope, summary: Summary) -> None:
 
 def _write_check_of_pull(scope: Scope, summary: Summary) -> None:
     pull = summary.pull
-    check = scope.data.notes.get(CHECK, f"{pull.head_sha}:{pull.number}")
+    check = scope.data.notes.get(CHECK, check_subject(pull.head_sha, pull.number))
     if pull.open or (check and not check.completed):
         write_check(scope, pull.head_sha, str(pull.number), render_check(summary, scope.style))
 
@@ -62,7 +50,7 @@ def forget_written(scope: Scope, pull: Pull) -> None:
     """Makes the next refresh look at what is really on GitHub."""
     if scope.data.notes.get(COMMENT, pull.number):
         scope.data.notes.put(COMMENT, pull.number, Written())
-    scope.data.notes.put(CHECK, f"{pull.head_sha}:{pull.number}", Written())
+    scope.data.notes.put(CHECK, check_subject(pull.head_sha, pull.number), Written())
 
 
 def is_muted(scope: Scope, pull: Pull) -> bool:
@@ -81,7 +69,7 @@ def post_once(scope: Scope, number: int, marker: str, body: str) -> None:
 
 
 def write_check(scope: Scope, sha: str, external_id: str, check: CheckOutput) -> None:
-    subject, digest = f"{sha}:{external_id}", _digest(repr(check))
+    subject, digest = check_subject(sha, external_id), _digest(repr(check))
     written = scope.data.notes.get(CHECK, subject)
     if scope.bot.shadow or (written and written.digest == digest):
         return

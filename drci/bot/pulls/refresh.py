@@ -3,28 +3,24 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
 
 from drci.bot.cells import queue as cells
 from drci.bot.evidence.assess import assess, pending_diagnoses
 from drci.bot.evidence.coverage import with_remarks
-from drci.bot.jobs.record import SYNCED, sync_head, testing_runs
+from drci.bot.jobs.record import sync_head, testing_runs
+from drci.bot.notes import FETCHED_HEAD, SYNCED
 from drci.bot.pulls import conflicts
 from drci.bot.pulls import publish as publishing
 from drci.bot.pulls import reruns as rerunning
 from drci.bot.pulls import stale as reminding
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, Later, Refresh
+from drci.bot.tasks import Again, FollowUps, Refresh
 from drci.github.errors import ApiError, NotFoundError, UnavailableError
 from drci.model import Pull, Reason, Status, Summary
-from drci.store.notes import Note
 from drci.verdict import answer
 
 log = logging.getLogger(__name__)
 
-# A webhook about the pull request drops this note; the time limit covers one that never came.
-FETCHED_HEAD = Note("fetched-head", str, lasts=timedelta(minutes=10))
-LOOKS_TAKEN = Note("looks-taken", int, lasts=timedelta(hours=1))
 WAITS_BEFORE_ANOTHER_LOOK = (3, 10, 30, 120, 600)
 
 
@@ -52,9 +48,9 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     publishing.publish(scope, reminding.hold_or_clear(scope, summary))
     follow_ups = cells.launches(scope, pull)
     if not unsettled and _missed_news(scope, summary, last):
-        follow_ups.append(task)
+        follow_ups.append(Refresh(scope.repo.id, pull.number))
     unsettled |= fetched.open and fetched.conflicts is None
-    return follow_ups + _another_look(scope, pull, unsettled)
+    return [*follow_ups, Again(WAITS_BEFORE_ANOTHER_LOOK)] if unsettled else follow_ups
 
 
 def _fetch_pull(scope: Scope, number: int) -> Pull:
@@ -104,15 +100,3 @@ def _with_landing(scope: Scope, pull: Pull) -> Pull:
             pull = replace(pull, merged_as=merged_as)
             scope.data.pulls.save(pull)
     return replace(pull, conflicts=False)
-
-
-def _another_look(scope: Scope, pull: Pull, unsettled: bool) -> FollowUps:
-    """No webhook says that GitHub has worked out `mergeable`, or that a look-up works again."""
-    subject = f"{pull.number}:{pull.head_sha}"
-    taken = scope.data.notes.get(LOOKS_TAKEN, subject) or 0
-    if taken and not unsettled:
-        scope.data.notes.drop(LOOKS_TAKEN, subject)
-    if not unsettled or taken == len(WAITS_BEFORE_ANOTHER_LOOK):
-        return []
-    scope.data.notes.put(LOOKS_TAKEN, subject, taken + 1)
-    return [Later(WAITS_BEFORE_ANOTHER_LOOK[taken], Refresh(scope.repo.id, pull.number))]

@@ -12,17 +12,16 @@ from drci.bot.cells import queue as cells
 from drci.bot.evidence.head import jobs_of_head
 from drci.bot.jobs import statuses as other_ci
 from drci.bot.jobs.record import testing_runs
+from drci.bot.notes import CALLED_OFF
 from drci.bot.pulls import replies as refusals
 from drci.bot.scope import Scope
 from drci.model import Job, Provider, Pull, Rerun, RerunState, Status, Summary
 from drci.providers import actions_reruns
 from drci.report.notices import Reply, ReplyKind
-from drci.store.notes import Note
 
 CAN_RERUN = (Provider.ACTIONS, Provider.CELL, Provider.CIRCLECI)
 TIME_TO_APPEAR = timedelta(hours=1)
 UNDER_WAY = (RerunState.WAITING, RerunState.STARTED)
-CALLED_OFF = Note("retries-called-off", tuple[str, ...])
 SHOWN_AS = {
     policy.Retry.WAIT: RerunState.WAITING,
     policy.Retry.TOO_OLD: RerunState.TOO_OLD,

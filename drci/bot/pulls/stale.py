@@ -1,40 +1,27 @@
 """Remind a pull request whose pass has gone stale, and take the reminder back after a fresh run."""
 
 import logging
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import replace
+from datetime import datetime
 
 import drci_rerun as policy
 from drci.bot.evidence import base as bases
 from drci.bot.evidence.assess import assess_now
 from drci.bot.evidence.head import jobs_of_head
 from drci.bot.jobs.record import sync_head, testing_runs
+from drci.bot.notes import LOOKED_AT, REMINDER, Reminder
 from drci.bot.pacing import book_turns
 from drci.bot.pulls import publish as publishing
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, Later, Refresh, RemindIfStale
+from drci.bot.tasks import Again, FollowUps, Later, Refresh, RemindIfStale
 from drci.github.errors import RefusedError
 from drci.model import Answer, Provider, Pull, Staleness, Status, Summary
 from drci.report.notices import REMINDER_PREFIX, reminder_marker, render_reminder
-from drci.store.notes import Note
 
 log = logging.getLogger(__name__)
 
 PULLS_PER_SWEEP = 150
 SECONDS_TO_WORK_OUT_MERGEABLE = 60
-
-
-@dataclass(frozen=True)
-class Reminder:
-    sha: str
-    tested_at: datetime
-    staleness: Staleness
-    standing: bool = True
-
-
-REMINDER = Note("reminder", Reminder)
-LOOKED_AT = Note("looked-at", bool, lasts=timedelta(hours=23))
-WAITED_FOR_MERGEABLE = Note("waited-for-mergeable", bool, lasts=timedelta(days=1))
 
 
 def candidates(scope: Scope) -> FollowUps:
@@ -63,8 +50,8 @@ def on_remind_if_stale(scope: Scope, task: RemindIfStale) -> FollowUps:
     if pull.conflicts is None:
         # The first look at a pull request only makes GitHub start to work out `mergeable`.
         pull = scope.fetch_pull(pull.number)
-        if pull.conflicts is None and _may_wait(scope, pull):
-            return [Later(SECONDS_TO_WORK_OUT_MERGEABLE, task)]
+        if pull.conflicts is None and not task.round and not scope.bot.stateless:
+            return [Again([SECONDS_TO_WORK_OUT_MERGEABLE])]
     staleness = replace(staleness, conflicts=bool(pull.conflicts))
     return _remind(scope, pull, Reminder(pull.head_sha, tested_at, staleness))
 
@@ -81,12 +68,6 @@ def _remind(scope: Scope, pull: Pull, reminder: Reminder) -> FollowUps:
             log.warning("cannot remind #%d: %s", pull.number, error)
     scope.data.notes.put(REMINDER, pull.number, reminder)
     return [Refresh(scope.repo.id, pull.number)] if held else []
-
-
-def _may_wait(scope: Scope, pull: Pull) -> bool:
-    waited = scope.data.notes.get(WAITED_FOR_MERGEABLE, _commit(pull))
-    scope.data.notes.put(WAITED_FOR_MERGEABLE, _commit(pull), True)
-    return not waited and not scope.bot.stateless
 
 
 def _commit(pull: Pull) -> str:

@@ -10,7 +10,8 @@ from itertools import islice, takewhile
 import drci_rerun as policy
 from drci.bot import tasks
 from drci.bot.cells import dispatched as dispatched_cells
-from drci.bot.jobs.record import SYNCED, sync_head
+from drci.bot.jobs.record import sync_head
+from drci.bot.notes import DISPATCHED_AT, SYNCED
 from drci.bot.pulls import publish as publishing
 from drci.bot.pulls import reruns as rerunning
 from drci.bot.pulls.replies import answer
@@ -68,7 +69,7 @@ def wait_for_cells(scope: Scope, seconds: float) -> None:
 
 def _has_own_cells(scope: Scope) -> bool:
     running = scope.data.jobs.running()
-    return any(scope.data.notes.get(dispatched_cells.DISPATCHED_AT, job.key) for job in running)
+    return any(scope.data.notes.get(DISPATCHED_AT, job.key) for job in running)
 
 
 def _refresh(scope: Scope, numbers: list[int]) -> None:

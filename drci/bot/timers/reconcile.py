@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
 from drci.bot.cells import dispatched as dispatched_cells
-from drci.bot.jobs.record import SYNCED
+from drci.bot.notes import RECONCILED_AT, SYNCED, UNREAD_SINCE
 from drci.bot.scope import Bot, Scope
 from drci.bot.tasks import (
     FollowUps,
@@ -23,14 +23,11 @@ from drci.bot.timers.sweep import update_signatures
 from drci.github.errors import RefusedError
 from drci.model import Gap, Pull, Reason
 from drci.store import APP_WIDE
-from drci.store.notes import Note
 
-RECONCILED_AT = Note("reconciled-at", datetime)
 OVERLAP = timedelta(minutes=15)
 RECENTLY_ACTIVE = timedelta(days=7)
 PULLS_AFTER_DOWNTIME = 200
 SECONDS_BETWEEN_PULLS = 0.5
-UNREAD_SINCE = Note("unread-since", datetime)
 READING_TAKES_AT_MOST = timedelta(minutes=30)
 
 

@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from drci.bot.cells import queue as cells
-from drci.bot.pulls import publish as publishing
-from drci.bot.pulls import reruns as rerunning
+from drci.bot.notes import RECORDS
 from drci.bot.pulls import stale as reminding
 from drci.bot.scope import Bot, Scope
 from drci.bot.tasks import FollowUps, Refresh, Sweep, SweepRepo
@@ -19,17 +18,15 @@ JOBS_SIGNED_AT_ONCE = 200
 def on_sweep(bot: Bot, task: Sweep) -> FollowUps:
     repos = bot.store.repos()
     for data in (bot.store.of(repo.id) for repo in repos):
-        data.notes.renew([key for pull in data.pulls.open() for key in _notes_in_use(pull)])
+        data.notes.renew([key for pull in data.pulls.open() for key in _records_of(pull)])
     bot.store.purge(bot.now() - timedelta(days=bot.settings.retention_days))
     bot.store.erase_leftovers()
     return [SweepRepo(repo.id) for repo in repos]
 
 
-def _notes_in_use(pull: Pull) -> list[str]:
+def _records_of(pull: Pull) -> list[str]:
     """Without these, drci would forget what it has written on a pull request that rests."""
-    by_number = (publishing.COMMENT, reminding.REMINDER, rerunning.CALLED_OFF)
-    check = publishing.CHECK.key(f"{pull.head_sha}:{pull.number}")
-    return [check, *(note.key(pull.number) for note in by_number)]
+    return [record.key(record.subject_of(pull)) for record in RECORDS if record.subject_of]
 
 
 def on_sweep_repo(scope: Scope, task: SweepRepo) -> FollowUps:

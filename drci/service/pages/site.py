@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from drci.bot.scope import CONFIG_FILE, Bot, Scope
+from drci.bot.notes import CONFIG_FILE
+from drci.bot.scope import Bot, Scope
 from drci.github.errors import ApiError
 from drci.github.sign_in import SignIn
 from drci.model import Repo

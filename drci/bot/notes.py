@@ -1,0 +1,96 @@
+"""Every note that the bot keeps. A CI system declares the caches that only it uses.
+
+Names and types are a stored format. A comment says what each note is filed under.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from operator import attrgetter
+
+from drci.bot.tasks import MergeQueued
+from drci.model import Commit, Coverage, Pull, Staleness
+from drci.report.notices import Reply
+from drci.store.notes import Cache, Record
+
+# A webhook drops each note that lasts this long. The limit covers one that never came.
+UNTIL_A_WEBHOOK = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Written:
+    """What GitHub holds of a comment or a check run."""
+
+    id: int | None = None
+    digest: str = ""
+    completed: bool = False
+
+
+@dataclass(frozen=True)
+class Reminder:
+    sha: str
+    tested_at: datetime
+    staleness: Staleness
+    standing: bool = True
+
+
+@dataclass(frozen=True)
+class Remarks:
+    unreported_test_files: tuple[str, ...] = ()
+    refused_artifacts: tuple[str, ...] = ()
+    coverage: tuple[Coverage, Coverage] | None = None
+
+
+def check_subject(sha: str, external_id: object) -> str:
+    return f"{sha}:{external_id}"
+
+
+def _check_of(pull: Pull) -> str:
+    return check_subject(pull.head_sha, pull.number)
+
+
+# By pull request. One with a COMMENT has earned a comment, even if it has none at the moment.
+COMMENT = Record("comment", Written, attrgetter("number"))
+CHECK = Record("check", Written, _check_of)
+REMINDER = Record("reminder", Reminder, attrgetter("number"))
+CALLED_OFF = Record("retries-called-off", tuple[str, ...], attrgetter("number"))
+# By command in a comment, or by press of a button.
+ANSWERS = Record("answers", tuple[Reply, ...])
+# By job.
+DISPATCHED_AT = Record("dispatched-at", datetime)
+UNREAD_SINCE = Record("unread-since", datetime)
+# By commit.
+MERGE_GROUP = Record("merge-group", MergeQueued)
+# One for each repository, and one for the App.
+RECONCILED_AT = Record("reconciled-at", datetime)
+
+# One for each repository.
+CONFIG_FILE = Cache("config", str, UNTIL_A_WEBHOOK)
+# By commit.
+ANCESTRY = Cache("ancestry", tuple[Commit, ...])
+SEARCHED = Cache("searched", bool, timedelta(minutes=10))
+SYNCED = Cache("synced", bool, timedelta(days=1))
+# By branch, and by branch and commit or job name.
+RECENT_HISTORY = Cache("recent-history", tuple[Commit, ...], UNTIL_A_WEBHOOK)
+MERGE_BASE = Cache("merge-base", str)
+IS_ON_BRANCH = Cache("is-on-branch", bool)
+LOOKED_FOR_FIX = Cache("looked-for-fix", bool, timedelta(hours=6))
+# By job.
+CLAIMED_BASE = Cache("claimed-base", str)
+# By pull request.
+FETCHED_HEAD = Cache("fetched-head", str, UNTIL_A_WEBHOOK)
+NEXT_LOOK = Cache("next-look-for-conflict", datetime)
+# By pull request and head.
+PULL_FILES = Cache("pull-files", tuple[str, ...])
+ON_BOTH_SIDES = Cache("changed-on-both-sides", tuple[str, ...], timedelta(hours=1))
+REMARKS = Cache("remarks", Remarks)
+LOOKED_AT = Cache("looked-at", bool, timedelta(hours=23))
+# By purpose.
+BOOKED_UNTIL = Cache("sweep-booked-until", datetime)
+# One for each repository: it changes whenever a result is stored that others may rest on.
+EVIDENCE_STAMP = Cache("evidence-stamp", str)
+
+# No longer written, but a released database may hold them.
+LOOKS_TAKEN = Cache("looks-taken", int)
+WAITED_FOR_MERGEABLE = Cache("waited-for-mergeable", bool)
+
+RECORDS = [note for note in list(globals().values()) if isinstance(note, Record)]
