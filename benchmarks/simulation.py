@@ -29,7 +29,7 @@ from drci.model import (
     Status,
     Verdict,
 )
-from drci.verdict import Evidence, answer, base_result, judge, newest
+from drci.verdict import Evidence, awaiting_base, conclude, judge, newest
 from drci_rerun import Budget, FailedJob, Judged, Retry, plan_retries
 
 SUITES = [[f"suite{suite} cell{cell}" for cell in range(4)] for suite in range(3)]
@@ -231,14 +231,15 @@ class Trial:
         world, pull = self.world, self.pull
         faults = [*world.faults_at[self.base_sha], *filter(None, [self.fault])]
         self.jobs += [world.run(cell, pull.head_sha, faults, pull=pull.number) for cell in cells]
-        evidence = world.evidence(self.jobs, self.base)
-        for job in self.failed():
-            tried = world.on_main[job.name, self.base_sha]
-            if not tried and not base_result(pull, job, evidence):
+        for _, job in awaiting_base(self.judged()):
+            if not world.on_main[job.name, self.base_sha]:
                 world.run_on_main(job.name, self.base_sha)
-                evidence = world.evidence(self.jobs, self.base)
-        self.findings = judge(pull, self.jobs, evidence, world.now)
-        self.answer = answer(self.jobs, self.findings, running=False)
+        self.findings = self.judged()
+        self.answer = conclude(self.jobs, self.findings, running=False).answer
+
+    def judged(self) -> Sequence[Finding]:
+        evidence = self.world.evidence(self.jobs, self.base)
+        return judge(self.pull, self.jobs, evidence, self.world.now)
 
     def failed(self) -> list[Job]:
         return [job for job in newest(self.jobs) if job.status is Status.FAILED]

@@ -10,6 +10,10 @@ class UserError(Exception):
     """Bad input. Its message is one line that names the cause and the remedy."""
 
 
+class DoubtError(UserError):
+    """drci works, but perhaps not as the operator wants."""
+
+
 @dataclass(frozen=True)
 class Text:
     """Our own words, in each language that we speak. Plain text, never markup."""
@@ -43,6 +47,10 @@ class Category(StrEnum):
     LINT = auto()
     TEST_FAILURE = auto()
     UNKNOWN = auto()
+
+
+INFRASTRUCTURE = (Category.INFRA, Category.HARDWARE)
+"""The machine or the network failed, and not the code under test."""
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,11 @@ class Cell:
 
 
 class Provider(StrEnum):
-    """Who ran a job."""
+    """The providers that drci itself tells apart. Any other is the name of a CI system."""
 
     ACTIONS = auto()
-    CIRCLECI = auto()
     STATUS = auto()
+    """A job that is known by its name and link alone."""
     CELL = auto()
 
 
@@ -123,6 +131,9 @@ class Gap(StrEnum):
     CRASHED = auto()
 
 
+PUSHED_CODE, BROKEN_RUN_KEY = "push:", "run-"
+
+
 @dataclass(frozen=True)
 class Job:
     """One execution in any CI system."""
@@ -131,7 +142,8 @@ class Job:
     """Unique in its repository, and safe in a URL."""
     name: str
     """The same in every run: `CI / test (fp16)`, or a cell's name."""
-    provider: Provider
+    provider: str
+    """Who ran it: a `Provider`, or the name of another CI system."""
     status: Status
     sha: str = ""
     code: str = ""
@@ -160,6 +172,20 @@ class Job:
     failures: tuple[Failure, ...] = ()
     flaky_tests: tuple[str, ...] = ()
     gap: Gap | None = None
+
+    @property
+    def is_from_push(self) -> bool:
+        """It tested its commit as it stands, and not a merge."""
+        return self.code.startswith(PUSHED_CODE)
+
+    @property
+    def is_broken_run(self) -> bool:
+        """It stands for a workflow run that ended without a job to say why."""
+        return self.key.startswith(BROKEN_RUN_KEY)
+
+    @property
+    def can_rerun(self) -> bool:
+        return self.provider != Provider.STATUS
 
     @property
     def gpu_minutes(self) -> float:
@@ -331,6 +357,13 @@ class Answer(StrEnum):
     CLEAR = auto()
 
 
+class Conclusion(StrEnum):
+    """How the check ends. Never `neutral`, which would satisfy branch protection."""
+
+    SUCCESS = auto()
+    FAILURE = auto()
+
+
 class RerunState(StrEnum):
     WAITING = auto()
     STARTED = auto()
@@ -395,3 +428,5 @@ class Summary:
     """Where the conflict that GitHub reports can be."""
     running_on_base: tuple[str, ...] = ()
     """The ids of the findings whose cell drci is running on the base."""
+    conclusion: Conclusion | None = None
+    """None while the check waits."""

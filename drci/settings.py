@@ -2,15 +2,13 @@
 
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from drci.model import UserError
-
-ExecutorName = Literal["local", "slurm", "actions"]
 
 
 def _http_url(url: str) -> str:
@@ -43,7 +41,7 @@ class Settings(BaseSettings):
     time_scale: float = Field(default=1, gt=0, le=100)
     """Multiplies the waits that drci chooses itself. Tests shrink them."""
 
-    executors: Annotated[dict[str, ExecutorName], NoDecode] = {}
+    executors: Annotated[dict[str, str], NoDecode] = {}
     sandbox_command: str | None = None
     sandbox_paths: Annotated[tuple[Path, ...], NoDecode] = ()
     unsafe_run_without_sandbox: bool = False
@@ -97,7 +95,7 @@ class Settings(BaseSettings):
     def database(self) -> str:
         return self.database_url or f"sqlite:///{self.data_dir.resolve() / 'drci.sqlite'}"
 
-    def executor_for(self, repo_name: str) -> ExecutorName | None:
+    def executor_for(self, repo_name: str) -> str | None:
         """Where the operator lets this repository's code run, if anywhere."""
         for pattern, executor in self.executors.items():
             if fnmatchcase(repo_name.lower(), pattern.lower()):

@@ -2,51 +2,60 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
+from uuid import uuid4
 
-from drci.bot.evidence.base import notice_result
-from drci.bot.notes import ANCESTRY, MERGE_GROUP, SEARCHED
+from drci.bot.notes import ANCESTRY, EVIDENCE_STAMP, MERGE_GROUP, RECENT_HISTORY, SEARCHED
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, JudgeMergeGroup, Refresh
 from drci.github.errors import NotFoundError
-from drci.model import Finding, Job, Reason, Run, Status, Summary, Verdict
-from drci.providers.actions import COPY_OF_PULL
-from drci.verdict import age, counted_until
+from drci.model import Finding, Job, Run, Summary
+from drci.providers.actions.jobs import COPY_OF_PULL
+from drci.verdict import age
+from drci.verdict.news import Place, Result, could_change
 
-RESTS_ON_NO_SIGHTING = (Reason.PASSED_ON_SAME_CODE_ONLY_HERE, Reason.REPEATED_ON_RERUN)
 
-
-def readers_of_commit(scope: Scope, sha: str, run: Run | None = None) -> FollowUps:
+def affected_by_commit(scope: Scope, sha: str, run: Run | None = None) -> FollowUps:
     """The pull requests, and the merge-queue entry, whose head this commit is."""
     numbers = scope.data.pulls.numbers_at(sha) or scope.data.heads.pulls_with(sha)
-    readers: FollowUps = [Refresh(scope.repo.id, number) for number in numbers]
+    affected: FollowUps = [Refresh(scope.repo.id, number) for number in numbers]
     if scope.data.notes.get(MERGE_GROUP, sha):
-        readers.append(JudgeMergeGroup(scope.repo.id, sha))
-    if not readers and not scope.data.notes.get(SEARCHED, sha):
-        readers = [Refresh(scope.repo.id, number) for number in _search(scope, sha, run)]
-        if not readers:
+        affected.append(JudgeMergeGroup(scope.repo.id, sha))
+    if not affected and not scope.data.notes.get(SEARCHED, sha):
+        affected = [Refresh(scope.repo.id, number) for number in _search(scope, sha, run)]
+        if not affected:
             scope.data.notes.put(SEARCHED, sha, True)
-    return readers
+    return affected
 
 
-def readers_of_job(scope: Scope, job: Job) -> FollowUps:
+def affected_by_job(scope: Scope, job: Job) -> FollowUps:
     """The job's own pull request or merge-queue entry, and those for which it is evidence."""
-    readers: FollowUps = [Refresh(scope.repo.id, n) for n in scope.data.pulls.numbers_at(job.sha)]
+    affected: FollowUps = [Refresh(scope.repo.id, n) for n in scope.data.pulls.numbers_at(job.sha)]
     if scope.data.notes.get(MERGE_GROUP, job.sha):
-        readers.append(JudgeMergeGroup(scope.repo.id, job.sha))
-    return readers + readers_of_evidence(scope, [job])
+        affected.append(JudgeMergeGroup(scope.repo.id, job.sha))
+    return affected + affected_by_evidence(scope, [job])
 
 
-def readers_of_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
+def affected_by_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
     """Other pull requests, with a finding that one of these results could change."""
-    results = [_result(scope, job) for job in jobs]
+    results = [Result(job, scope.data.jobs.executions_of(job)) for job in jobs]
     for branch, sha in {(each.job.branch, each.job.sha) for each in results if each.job.branch}:
-        notice_result(scope, branch, sha)
+        _forget_history_without(scope, branch, sha)
+    if any(each.job.branch or each.failed or each.flaked for each in results):
+        stamp_evidence(scope)
+    pulls_at = cache(scope.data.pulls.numbers_at)
+
+    def matters(result: Result, summary: Summary, finding: Finding) -> bool:
+        is_below = summary.pull.below and summary.pull.below in pulls_at(result.job.sha)
+        if is_below and (result.is_alike(finding) or finding.also_in_pull):
+            return True
+        return could_change(finding, result, _place(scope, result.job, summary, finding))
+
     return [
         Refresh(scope.repo.id, summary.pull.number)
         for summary in (scope.data.pulls.open_summaries_with_findings() if results else [])
         if any(
-            _could_change(scope, summary, finding, result)
+            matters(result, summary, finding)
             for result in results
             if result.job.sha != summary.pull.head_sha
             for finding in summary.findings
@@ -54,66 +63,33 @@ def readers_of_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
     ]
 
 
-@dataclass(frozen=True)
-class Result:
-    job: Job
-    pulls: list[int]
-    failed: set[str]
-    """The signatures of the job."""
-    flaked: set[str]
-    """Those of any execution of its code, once one of them has passed."""
+def stamp_evidence(scope: Scope) -> None:
+    """For a refresh that is judging now: its findings are not stored yet, so no news finds them."""
+    scope.data.notes.put(EVIDENCE_STAMP, "", uuid4().hex)
 
 
-def _result(scope: Scope, job: Job) -> Result:
-    executions = scope.data.jobs.executions_of(job)
-    passed = any(each.status is Status.PASSED for each in executions)
-    flaked = _signatures(executions) if passed else set()
-    return Result(job, scope.data.pulls.numbers_at(job.sha), _signatures([job]), flaked)
+def _forget_history_without(scope: Scope, branch: str, sha: str) -> None:
+    known = scope.data.notes.get(RECENT_HISTORY, branch)
+    if known and all(commit.sha != sha for commit in known):
+        scope.data.notes.drop(RECENT_HISTORY, branch)
 
 
-def _signatures(jobs: Iterable[Job]) -> set[str]:
-    return {failure.signature for job in jobs for failure in job.failures if not failure.vague}
-
-
-def _could_change(scope: Scope, summary: Summary, finding: Finding, result: Result) -> bool:
-    alike = not result.failed.isdisjoint(finding.signatures)
-    if summary.pull.below in result.pulls and (alike or finding.also_in_pull):
-        return True
-    if alike and finding.reason in RESTS_ON_NO_SIGHTING:
-        return True
-    namesakes = [job for job in finding.jobs if job.name == result.job.name]
-    if not namesakes:
-        return False
-    if not finding.excused and not result.flaked.isdisjoint(finding.signatures):
-        return True
-    if finding.reason is Reason.FLAKY_ELSEWHERE and _is_counted(result.job, finding):
-        return True
-    if result.job.branch != scope.evidence_branch(summary.pull):
-        return False
-    tested = {summary.base_sha, *(job.base_sha for job in namesakes)}
-    if any(_is_at_or_before(scope, result.job.sha, base) for base in tested if base):
-        return True
-    return _later_result_matters(scope, finding, result.job, alike)
-
-
-def _is_counted(job: Job, finding: Finding) -> bool:
-    until = counted_until([finding.jobs[0], finding.proof])
-    return job.finished_at is not None and job.finished_at <= until
+def _place(scope: Scope, job: Job, summary: Summary, finding: Finding) -> Place:
+    branch = scope.evidence_branch(summary.pull)
+    namesakes = [other for other in finding.jobs if other.name == job.name]
+    if job.branch != branch or not namesakes:
+        return Place.ELSEWHERE
+    tested = {summary.base_sha, *(other.base_sha for other in namesakes)}
+    if any(_is_at_or_before(scope, job.sha, base) for base in tested if base):
+        return Place.UP_TO_THE_BASE
+    fixed_by = finding.base_fixed_by
+    fixes = scope.data.jobs.on_branch(branch, [fixed_by], [job.name]) if fixed_by else []
+    return Place.LATER if all(age(job) < age(fix) for fix in fixes) else Place.AFTER_THE_FIX
 
 
 def _is_at_or_before(scope: Scope, sha: str, base: str) -> bool:
     ancestry = scope.data.notes.get(ANCESTRY, base) or ()
     return sha == base or any(commit.sha == sha for commit in ancestry)
-
-
-def _later_result_matters(scope: Scope, finding: Finding, job: Job, alike: bool) -> bool:
-    """Most pushes to the base change no finding, and must not refresh every pull request."""
-    if finding.verdict is not Verdict.TRUNK:
-        return alike and not finding.excused
-    if not finding.base_fixed_by:
-        return not alike
-    fixes = scope.data.jobs.on_branch(job.branch or "", [finding.base_fixed_by], [job.name])
-    return alike or all(age(job) < age(fix) for fix in fixes)
 
 
 def _search(scope: Scope, sha: str, run: Run | None) -> list[int]:

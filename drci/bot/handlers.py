@@ -5,19 +5,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from drci.bot import tasks
-from drci.bot.cells import run as executing
-from drci.bot.commands import receive as obeying
-from drci.bot.jobs import diagnose as diagnosing
-from drci.bot.jobs import record as recording
-from drci.bot.jobs import statuses as other_ci
-from drci.bot.pulls import changes as news
-from drci.bot.pulls import conflicts, merge_queue
-from drci.bot.pulls import refresh as refreshing
-from drci.bot.pulls import stale as reminding
+from drci.bot.cells import run
+from drci.bot.commands import receive
+from drci.bot.jobs import diagnose, record, statuses
+from drci.bot.pulls import changes, conflicts, merge_queue, refresh, stale, waivers
 from drci.bot.scope import Bot, Scope
-from drci.bot.timers import installations
-from drci.bot.timers import reconcile as reconciling
-from drci.bot.timers import sweep as upkeep
+from drci.bot.timers import installations, reconcile, sweep
 from drci.github.errors import UnavailableError
 from drci.model import Repo
 from drci.store.database import DatabaseDownError
@@ -27,38 +20,40 @@ class Kind(NamedTuple):
     task: type[tasks.Task]
     handler: Callable[[Any, Any], tasks.FollowUps]
     """Takes a `Scope` for an event or a repository's task, and the `Bot` for any other."""
+    acts: bool = False
+    """It exists to write or to run something, so shadow mode leaves it out."""
 
 
 # A waiting task is stored under its name here. A class may be renamed; these names may not.
 KINDS = {
-    "PullChanged": Kind(tasks.PullChanged, news.on_pull_changed),
-    "RunChanged": Kind(tasks.RunChanged, recording.on_run_changed),
-    "JobFinished": Kind(tasks.JobFinished, recording.on_job_finished),
-    "OtherCiChanged": Kind(tasks.OtherCiChanged, other_ci.on_changed),
-    "BranchMoved": Kind(tasks.BranchMoved, news.on_branch_moved),
-    "DefaultBranchMoved": Kind(tasks.DefaultBranchMoved, news.on_default_branch_moved),
-    "AllChecksRerequested": Kind(tasks.AllChecksRerequested, news.on_all_checks_rerequested),
+    "PullChanged": Kind(tasks.PullChanged, changes.on_pull_changed),
+    "RunChanged": Kind(tasks.RunChanged, record.on_run_changed),
+    "JobFinished": Kind(tasks.JobFinished, record.on_job_finished),
+    "OtherCiChanged": Kind(tasks.OtherCiChanged, statuses.on_changed),
+    "BranchMoved": Kind(tasks.BranchMoved, changes.on_branch_moved),
+    "DefaultBranchMoved": Kind(tasks.DefaultBranchMoved, changes.on_default_branch_moved),
+    "AllChecksRerequested": Kind(tasks.AllChecksRerequested, changes.on_all_checks_rerequested),
     "MadePrivate": Kind(tasks.MadePrivate, installations.on_made_private),
-    "IssueClosed": Kind(tasks.IssueClosed, news.on_issue_closed),
-    "SummaryDeleted": Kind(tasks.SummaryDeleted, news.on_summary_deleted),
-    "Commented": Kind(tasks.Commented, obeying.on_commented),
-    "ButtonPressed": Kind(tasks.ButtonPressed, obeying.on_button_pressed),
+    "IssueClosed": Kind(tasks.IssueClosed, waivers.on_issue_closed),
+    "SummaryDeleted": Kind(tasks.SummaryDeleted, changes.on_summary_deleted),
+    "Commented": Kind(tasks.Commented, receive.on_commented, acts=True),
+    "ButtonPressed": Kind(tasks.ButtonPressed, receive.on_button_pressed, acts=True),
     "MergeQueued": Kind(tasks.MergeQueued, merge_queue.on_merge_queued),
-    "Diagnose": Kind(tasks.Diagnose, diagnosing.on_diagnose),
-    "RunCell": Kind(tasks.RunCell, executing.on_run_cell),
-    "ReadOtherCi": Kind(tasks.ReadOtherCi, other_ci.on_read),
-    "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group),
-    "ReconcileRepo": Kind(tasks.ReconcileRepo, reconciling.on_reconcile_repo),
-    "SweepRepo": Kind(tasks.SweepRepo, upkeep.on_sweep_repo),
-    "Refresh": Kind(tasks.Refresh, refreshing.on_refresh),
-    "Greet": Kind(tasks.Greet, news.on_greet),
+    "Diagnose": Kind(tasks.Diagnose, diagnose.on_diagnose),
+    "RunCell": Kind(tasks.RunCell, run.on_run_cell, acts=True),
+    "ReadOtherCi": Kind(tasks.ReadOtherCi, statuses.on_read),
+    "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group, acts=True),
+    "ReconcileRepo": Kind(tasks.ReconcileRepo, reconcile.on_reconcile_repo),
+    "SweepRepo": Kind(tasks.SweepRepo, sweep.on_sweep_repo),
+    "Refresh": Kind(tasks.Refresh, refresh.on_refresh),
+    "Greet": Kind(tasks.Greet, changes.on_greet, acts=True),
     "LookForConflict": Kind(tasks.LookForConflict, conflicts.on_look_for_conflict),
-    "RemindIfStale": Kind(tasks.RemindIfStale, reminding.on_remind_if_stale),
-    "Reconcile": Kind(tasks.Reconcile, reconciling.on_reconcile),
-    "NoteReconciled": Kind(tasks.NoteReconciled, reconciling.on_note_reconciled),
-    "Redeliver": Kind(tasks.Redeliver, reconciling.on_redeliver),
+    "RemindIfStale": Kind(tasks.RemindIfStale, stale.on_remind_if_stale, acts=True),
+    "Reconcile": Kind(tasks.Reconcile, reconcile.on_reconcile),
+    "NoteReconciled": Kind(tasks.NoteReconciled, reconcile.on_note_reconciled),
+    "Redeliver": Kind(tasks.Redeliver, reconcile.on_redeliver, acts=True),
     "SyncInstallations": Kind(tasks.SyncInstallations, installations.on_sync),
-    "Sweep": Kind(tasks.Sweep, upkeep.on_sweep),
+    "Sweep": Kind(tasks.Sweep, sweep.on_sweep),
 }
 STORED_NAMES = {kind.task: name for name, kind in KINDS.items()}
 
@@ -70,12 +65,13 @@ WAITS_AFTER_ERROR = (5, 60, 600)
 def perform(bot: Bot, task: tasks.Task) -> list[tasks.Task | tasks.Later]:
     """Does the task, and returns the work to enqueue."""
     works: list[tasks.Task | tasks.Later] = []
-    for follow_up in _handle(bot, task):
+    for follow_up in _handle(bot, task) if _is_wanted(bot, task) else []:
         if not isinstance(follow_up, tasks.Again):
             works.append(follow_up)
         elif (wait := follow_up.wait_after(task.round)) is not None:
             works.append(tasks.Later(wait, replace(task, round=task.round + 1)))
-    return works
+    # A task that was enqueued only to be left out would keep its identity from being used later.
+    return [work for work in works if _is_wanted(bot, work)]
 
 
 def wait_before_retry(error: Exception, failures: int) -> float | None:
@@ -86,8 +82,17 @@ def wait_before_retry(error: Exception, failures: int) -> float | None:
     return wait and max(wait, getattr(error, "retry_after", 0))
 
 
+def _is_wanted(bot: Bot, work: tasks.Task | tasks.Later) -> bool:
+    task = work.task if isinstance(work, tasks.Later) else work
+    return not (bot.shadow and _kind_of(task).acts)
+
+
+def _kind_of(task: tasks.Task) -> Kind:
+    return KINDS[STORED_NAMES[type(task)]]
+
+
 def _handle(bot: Bot, task: tasks.Task) -> tasks.FollowUps:
-    handler = KINDS[STORED_NAMES[type(task)]].handler
+    handler = _kind_of(task).handler
     if isinstance(task, tasks.Event):
         repo: Repo | None = _learn(bot, task.repo)
     elif isinstance(task, tasks.RepoTask):

@@ -86,7 +86,7 @@ REMARKS = Cache("remarks", Remarks)
 LOOKED_AT = Cache("looked-at", bool, timedelta(hours=23))
 # By purpose.
 BOOKED_UNTIL = Cache("sweep-booked-until", datetime)
-# One for each repository: it changes whenever a result is stored that others may rest on.
+# One for each repository: it changes whenever a result or a waiver that findings may rest on does.
 EVIDENCE_STAMP = Cache("evidence-stamp", str)
 
 # No longer written, but a released database may hold them.

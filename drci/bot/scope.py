@@ -1,6 +1,7 @@
 """What the use cases work with: the bot as a whole, and its view of one repository."""
 
 import base64
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,18 +11,21 @@ from typing import Protocol
 
 from drci.bot.notes import CONFIG_FILE
 from drci.config import CONFIG_PATH, Config, parse_config
-from drci.github.api import Api
+from drci.github.api import Api, ShadowApi
 from drci.github.app import App
 from drci.github.payloads import GHSTACK_BRANCH
 from drci.github.repository import Repository
-from drci.matrix.local import LocalExecutor
-from drci.matrix.slurm import SlurmExecutor
+from drci.matrix.executor import Executor
+from drci.matrix.executors import for_service
 from drci.model import Pull, Repo, UserError
+from drci.providers import SYSTEMS, Access, CiSystem
 from drci.report.links import Links
 from drci.report.style import Style
 from drci.settings import Settings
 from drci.store import Store
 from drci.store.notes import Cache
+
+_making_executor = threading.Lock()
 
 
 def utc_now() -> datetime:
@@ -47,15 +51,21 @@ class Bot:
     """Judge, but write nothing to GitHub and run nothing."""
     stateless: bool = False
     """The store is forgotten when this process ends."""
-    starts_jobs: bool = True
-    """False when it only reports: no retries, and no cells on the base."""
-    executors: dict[str, LocalExecutor | SlurmExecutor] = field(default_factory=dict)
+    _executors: dict[str, Executor] = field(default_factory=dict)
 
     @property
     def app(self) -> App:
         """For what only the service does."""
         assert isinstance(self.identity, App)
         return self.identity
+
+    def executor_for(self, repo: Repo) -> Executor | None:
+        """One of each for the process, which shares out the machine. It may raise a UserError."""
+        name = self.settings.executor_for(repo.name)
+        with _making_executor:
+            if name and name not in self._executors:
+                self._executors[name] = for_service(name, self.settings)
+        return self._executors[name] if name else None
 
     def workspace(self, repo: Repo) -> Path:
         """Where the repository's cells are checked out."""
@@ -70,7 +80,21 @@ class Scope:
         self.bot = bot
         self.repo = repo
         self.data = bot.store.of(repo.id)
-        self.github = Repository(bot.identity.api_for(repo), repo)
+        api = bot.identity.api_for(repo)
+        self.github = Repository(ShadowApi(api) if bot.shadow else api, repo)
+
+    @property
+    def access(self) -> Access:
+        return Access(self.bot.settings, self.github, self.data.notes, self.bot.shadow)
+
+    @property
+    def systems(self) -> list[CiSystem]:
+        """Those that the operator has set up."""
+        return [system(self.access) for system in SYSTEMS if system.is_set_up(self.bot.settings)]
+
+    def system(self, provider: str) -> CiSystem:
+        named = (system for system in self.systems if system.name == provider)
+        return next(named, None) or CiSystem(self.access)
 
     @property
     def config(self) -> Config:

@@ -17,13 +17,15 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TaskID, TextColumn, TimeElapsedColumn
 
 from drci.matrix.cells import select
-from drci.matrix.local import LocalExecutor
-from drci.matrix.order import Executor, Order, finished_job
+from drci.matrix.executors import EXECUTORS
+from drci.matrix.order import Order, finished_job
 from drci.matrix.project import Project, find_project
-from drci.matrix.slurm import SlurmExecutor
+from drci.matrix.supervised import Supervised
 from drci.model import Cell, Job, Provider, Status, UserError
 from drci.report.comment import render_jobs
 from drci.report.run import as_reported, cell_line, list_json, run_json, run_text
+
+SUPERVISED = {name: kind for name, kind in EXECUTORS.items() if issubclass(kind, Supervised)}
 
 
 @click.command()
@@ -40,7 +42,7 @@ from drci.report.run import as_reported, cell_line, list_json, run_json, run_tex
 @click.option(
     "--executor",
     "executor_name",
-    type=click.Choice(["local", "slurm"]),
+    type=click.Choice(list(SUPERVISED)),
     default="local",
     show_default=True,
     help="Where the cells run.",
@@ -71,11 +73,7 @@ def run(
         click.echo(list_json(cells) if output_format == "json" else names)
         return
     project.check_runnable()
-    executor: Executor = (
-        SlurmExecutor(None, os.environ.get("DRCI_SLURM_OPTIONS", ""))
-        if executor_name == "slurm"
-        else LocalExecutor(None)
-    )
+    executor = SUPERVISED[executor_name].for_user()
     orders = [Order(secrets.token_hex(6), cell, project.suites[cell.suite]) for cell in cells]
     folder = _new_folder(logs_parent or Path(os.path.relpath(project.root / ".drci/runs")))
     logs = {order.id: folder / _log_name(n, order.cell) for n, order in enumerate(orders, 1)}
@@ -90,7 +88,7 @@ def run(
 
 
 def _run_all(
-    project: Project, executor: Executor, orders: Sequence[Order], logs: dict[str, Path]
+    project: Project, executor: Supervised, orders: Sequence[Order], logs: dict[str, Path]
 ) -> list[Job]:
     def run_one(order: Order) -> Job:
         job = Job(order.id, order.cell.name, Provider.CELL, Status.RUNNING, cell=order.cell)

@@ -13,7 +13,7 @@ from github.Requester import Requester
 from prometheus_client import Counter
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
-from drci.github.errors import NotFoundError, RefusedError, UnavailableError
+from drci.github.errors import NotFoundError, RefusedError, ShadowError, UnavailableError
 
 Json = dict[str, Any]
 
@@ -137,6 +137,21 @@ class Api:
             )
         client: Github = self._local.client
         return client.requester
+
+
+class ShadowApi(Api):
+    """The same access, for reading only. This is what keeps shadow mode's promise."""
+
+    def __init__(self, api: Api) -> None:
+        super().__init__(api.base_url, api._auth)
+        self._api = api
+
+    def _send(
+        self, method: str, path: str, query: Mapping[str, object], body: Json | None
+    ) -> tuple[Json, Any]:
+        if method != "GET":
+            raise ShadowError(method, path)
+        return self._api._send(method, path, query, body)
 
 
 def _rate_limit_wait(status: int, headers: Json, message: str) -> float:

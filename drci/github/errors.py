@@ -24,3 +24,10 @@ class RefusedError(ApiError):
 
 class NotFoundError(RefusedError):
     """It does not exist, has expired, or is hidden from us."""
+
+
+class ShadowError(RefusedError):
+    """A write that was never sent."""
+
+    def __init__(self, method: str, path: str) -> None:
+        super().__init__(403, f"shadow mode sends no {method} {path}")

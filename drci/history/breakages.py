@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from drci.history.overview import NOT_THE_TEST, Failed
-from drci.model import Failure, Job, Status
-from drci.store.history import History
+from drci.arrange import grouped
+from drci.model import INFRASTRUCTURE, Failure, Job, Status
+from drci.store.history import Failed, History
 from drci.verdict.base import Base
-from drci.verdict.executions import grouped, in_order
+from drci.verdict.executions import in_order
 
 RESULTS_FOR_A_GLANCE, RESULTS_SEARCHED = 10, 300
 
@@ -51,5 +51,5 @@ def _results(jobs: Iterable[Job]) -> Sequence[Job]:
 
 
 def _tells_of_code(job: Job) -> bool:
-    unlucky = job.failures and all(each.category in NOT_THE_TEST for each in job.failures)
+    unlucky = job.failures and all(each.category in INFRASTRUCTURE for each in job.failures)
     return job.status is Status.PASSED or (job.status is Status.FAILED and not unlucky)

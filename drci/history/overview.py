@@ -5,26 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from drci.model import Category, Failure, Job
-
-NOT_THE_TEST = (Category.INFRA, Category.HARDWARE)
-
-
-@dataclass(frozen=True)
-class Failed:
-    """A failed job, and what else happened to its code."""
-
-    job: Job
-    at: datetime
-    pull: int | None
-    passed_too: bool
-    """The job passed on identical code, before or after."""
-    retry_passed: bool | None
-    """The result of its next execution on identical code, if there was one."""
-
-    @property
-    def category(self) -> Category:
-        return self.job.failures[0].category if self.job.failures else Category.UNKNOWN
+from drci.model import INFRASTRUCTURE, Category, Failure, Job
+from drci.store.history import Failed
 
 
 @dataclass
@@ -71,7 +53,7 @@ def flakiest(failed: Iterable[Failed], passed: Iterable[Job]) -> list[Flake]:
     for each in failed:
         jobs.append(each.job)
         for failure in each.job.failures if each.passed_too else ():
-            if failure.category not in NOT_THE_TEST:
+            if failure.category not in INFRASTRUCTURE:
                 for name in failure.tests or [each.job.name]:
                     count(name, each.job, failure)
     for job in jobs:

@@ -1,15 +1,23 @@
-"""The Actions executor's side of `examples/drci-cell.yml`. It makes no request itself."""
+"""Runs cells on the team's own runners, through `examples/drci-cell.yml`."""
 
 import math
 import re
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
 from drci.config import Suite
+from drci.github.errors import RefusedError
 from drci.matrix.cells import command_for, threads_for
-from drci.model import Cell
+from drci.matrix.executor import Assignment, Executor, Ticket
+from drci.matrix.order import Outcome
+from drci.model import Cell, Status
+from drci.report.not_run import NotRun
+
+if TYPE_CHECKING:
+    from drci.settings import Settings
 
 WORKFLOW = "drci-cell.yml"
+WORKFLOW_PATH = f".github/workflows/{WORKFLOW}"
 TITLE = re.compile(
     r"drci (?P<suite>[^\s=|]+)(?P<axes>(?: [^\s=|]+=[^\s|]*)*) \|"
     r"(?: #(?P<pull>[0-9]{1,10}))?(?: (?P<head>[0-9a-f]+) into)?"
@@ -17,17 +25,25 @@ TITLE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Ticket:
-    """All that is needed to know a dispatched run again."""
+class ActionsExecutor(Executor):
+    """A run's title holds its ticket, by which the run is known again when it reports."""
 
-    id: str
-    cell: Cell
-    pull: int | None
-    head: str | None
-    base: str
-    branch: str
-    experiment: bool = False
+    workflow = WORKFLOW_PATH
+
+    @classmethod
+    def for_service(cls, settings: "Settings") -> Self:
+        return cls()
+
+    def carry_out(self, assignment: Assignment) -> Outcome:
+        github = assignment.github
+        inputs = dispatch_inputs(assignment.ticket, assignment.order.suite)
+        assignment.before_dispatch()
+        try:
+            github.workflows.dispatch(WORKFLOW, github.repo.default_branch, inputs)
+        except RefusedError as error:
+            reason = NotRun.DISPATCH_REFUSED.text(message=error.message)
+            return Outcome(Status.NOT_RUN, not_run_because=reason)
+        return Outcome(Status.RUNNING)
 
 
 def dispatch_inputs(ticket: Ticket, suite: Suite) -> dict[str, str]:

@@ -1,21 +1,19 @@
 """From suites and the words that people type to cells."""
 
-import difflib
 import itertools
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from drci.config import Suite
 from drci.model import Cell, UserError
+from drci_rerun import nearest
 
 
 class UnknownWordError(UserError):
     def __init__(self, word: str, valid: Sequence[str], kind: str = "suite, tag or level") -> None:
-        by_lowercase = {choice.lower(): choice for choice in valid}
-        close = difflib.get_close_matches(word.lower(), by_lowercase, n=1)
         self.word = word
         self.valid = list(valid)
-        self.nearest = by_lowercase[close[0]] if close else None
+        self.nearest = nearest(word, valid, likeness=0.6)
         hint = f" did you mean {self.nearest!r}?" if self.nearest else ""
         choices = ", ".join(valid) or "none"
         super().__init__(f"unknown {kind} {word!r};{hint} valid here: {choices}")

@@ -7,23 +7,37 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Self
 
+from drci.matrix.isolation import sandbox_for
 from drci.matrix.machine import Machine, count_cores, find_gpus
 from drci.matrix.order import Order, Outcome
 from drci.matrix.plan import SUPERVISOR, Plan, Report
 from drci.matrix.processes import kill_session
 from drci.matrix.sandbox import Sandbox
 from drci.matrix.steps import conclude, lacks_gpus, make_plan, report_now
+from drci.matrix.supervised import Supervised
 from drci.model import Status
 
+if TYPE_CHECKING:
+    from drci.settings import Settings
 
-class LocalExecutor:
+
+class LocalExecutor(Supervised):
     """Shares the machine among its own cells, so make one and keep it."""
 
     def __init__(self, sandbox: Sandbox | None, machine: Machine | None = None) -> None:
         """With no sandbox, cells are the user's own and inherit the environment."""
         self.sandbox = sandbox
         self.machine = machine or Machine(find_gpus(), count_cores())
+
+    @classmethod
+    def for_service(cls, settings: "Settings") -> Self:
+        return cls(sandbox_for(settings))
+
+    @classmethod
+    def for_user(cls) -> Self:
+        return cls(None)
 
     def run(
         self, order: Order, checkout: Path, log: Path, cancelled: Callable[[], bool]

@@ -1,18 +1,14 @@
 """What an executor is asked to run, and what comes back."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
 from drci.config import RepoRule, Suite
-from drci.diagnosis import diagnose
+from drci.diagnosis.job import JobFiles, diagnosed
 from drci.matrix import logfile
-from drci.model import Cell, Gap, Job, Status, Text
-
-logger = logging.getLogger(__name__)
+from drci.model import Cell, Job, Status, Text
 
 
 @dataclass(frozen=True)
@@ -41,15 +37,13 @@ class Outcome:
     not_run_because: Text | None = None
 
 
-class Executor(Protocol):
-    def run(
-        self, order: Order, checkout: Path, log: Path, cancelled: Callable[[], bool]
-    ) -> Outcome:
-        """Blocks until the cell is over, and always leaves its log. Safe across threads."""
-
-
 def finished_job(job: Job, outcome: Outcome, log: Path, rules: Sequence[RepoRule]) -> Job:
-    """The job with its outcome and the diagnosis of its log."""
+    """The job with its outcome and the diagnosis of a log that a supervisor kept."""
+    files = JobFiles(log, logfile.was_cut(log)) if log.is_file() else JobFiles()
+    return with_outcome(job, outcome, files, rules)
+
+
+def with_outcome(job: Job, outcome: Outcome, files: JobFiles, rules: Sequence[RepoRule]) -> Job:
     job = replace(
         job,
         status=outcome.status,
@@ -64,19 +58,4 @@ def finished_job(job: Job, outcome: Outcome, log: Path, rules: Sequence[RepoRule
         flaky_tests=(),
         gap=None,
     )
-    if job.status not in (Status.PASSED, Status.FAILED):
-        return job
-    failed = job.status is Status.FAILED
-    if not log.is_file():
-        return replace(job, gap=Gap.NO_LOG if failed else None)
-    try:
-        diagnosis = diagnose(log, rules=tuple(rules), failed=failed)
-    except Exception:
-        logger.exception("could not diagnose the log of %s", job.name)
-        return replace(job, gap=Gap.CRASHED if failed else None)
-    return replace(
-        job,
-        failures=diagnosis.failures if failed else (),
-        flaky_tests=diagnosis.flaky_tests,
-        gap=Gap.LOG_CUT if failed and logfile.was_cut(log) else None,
-    )
+    return diagnosed(job, files, rules) if job.status in (Status.PASSED, Status.FAILED) else job

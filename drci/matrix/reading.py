@@ -9,11 +9,10 @@ import re2
 from drci.logs.redact import redact
 from drci.matrix.order import Outcome
 from drci.model import Status, Text
+from drci.report.not_run import NotRun
 
 BLOCK_BYTES = 2**20
 PYTEST_FOUND_NO_TESTS = "drci: exited with status 5"
-ALL_SKIPPED = Text("every test was skipped", "所有测试均被跳过")
-NO_TESTS = Text("no test was found", "未找到任何测试")
 
 COLOUR = re.compile(rb"\x1b\[[0-9;]*m")
 # After Actions' timestamp and a launcher's rank label.
@@ -57,8 +56,8 @@ def read_outcome(log: Path, status: Status) -> Outcome:
 
 def _stated_reason(ours: Sequence[str]) -> Text | None:
     for line in ours:
-        if lack := re.fullmatch(r"drci: not run: (needs (\d+) GPUs?, found (\d+))", line):
-            return Text(lack[1], f"需要 {lack[2]} 块 GPU，实际只有 {lack[3]} 块")
+        if lack := re.fullmatch(r"drci: not run: needs (\d+) (GPUs?), found (\d+)", line):
+            return NotRun.TOO_FEW_GPUS.text(needed=lack[1], unit=lack[2], found=lack[3])
         if stated := re.fullmatch(r"drci: not run: (.+)", line):
             return Text(redact("".join(filter(str.isprintable, stated[1]))))
     return None
@@ -74,8 +73,8 @@ def _why_no_test_ran(summaries: Sequence[str]) -> Text | None:
     if count(RAN) or count(RAN_OR_SKIPPED) > count(SKIPPED_OF_THOSE):
         return None
     if count(SKIPPED) or count(SKIPPED_OF_THOSE):
-        return ALL_SKIPPED
-    return NO_TESTS if FOUND_NONE.search(text) else None
+        return NotRun.ALL_SKIPPED.text()
+    return NotRun.NO_TESTS.text() if FOUND_NONE.search(text) else None
 
 
 def _telling_lines(log: Path) -> Iterator[str]:

@@ -16,13 +16,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING, Self
 
+from drci.matrix.isolation import sandbox_for
 from drci.matrix.order import Order, Outcome
 from drci.matrix.plan import SUPERVISOR, Plan, Report
 from drci.matrix.sandbox import Sandbox
 from drci.matrix.steps import conclude, lacks_gpus, make_plan, report_now
+from drci.matrix.supervised import Supervised, output_of
 from drci.model import Status, UserError
+
+if TYPE_CHECKING:
+    from drci.settings import Settings
 
 PROGRAMS = ("sbatch", "squeue", "scancel", "sinfo")
 CLIENT_VARIABLES = re.compile(r"PATH|LD_LIBRARY_PATH|SLURM_CONF(_SERVER)?|SBATCH_\w+")
@@ -49,7 +54,7 @@ class Node:
     gpus: int
 
 
-class SlurmExecutor:
+class SlurmExecutor(Supervised):
     def __init__(self, sandbox: Sandbox | None, options: str = "") -> None:
         """`options` are added to each sbatch command line."""
         for program in PROGRAMS:
@@ -61,9 +66,19 @@ class SlurmExecutor:
         except ValueError as error:
             raise UserError(f"DRCI_SLURM_OPTIONS: {error}; quote it as for a shell") from None
 
-    @staticmethod
-    def knows(order: Order, log: Path) -> bool:
-        """Whether the cell may have been submitted, so that its checkout must be left alone."""
+    @classmethod
+    def for_service(cls, settings: "Settings") -> Self:
+        return cls(sandbox_for(settings), settings.slurm_options)
+
+    @classmethod
+    def for_user(cls) -> Self:
+        return cls(None, os.environ.get("DRCI_SLURM_OPTIONS", ""))
+
+    @classmethod
+    def check_programs(cls) -> None:
+        output_of(["sinfo", "--noheader"], "install Slurm's clients, and check slurm.conf")
+
+    def knows(self, order: Order, log: Path) -> bool:
         return _folder(order, log).exists()
 
     def run(

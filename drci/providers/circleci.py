@@ -5,24 +5,28 @@ goes to the configured host, and names the repository's own project.
 """
 
 import json
+import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import requests
-
-from drci.github.api import TIMEOUT_SECONDS, Json, retry_briefly
+from drci.arrange import grouped
+from drci.diagnosis.job import JobFiles
+from drci.github.api import Json, retry_briefly
 from drci.github.downloads import LOG_TAIL_BYTES, cut_middle, download
-from drci.github.errors import NotFoundError, RefusedError, UnavailableError
+from drci.github.errors import ApiError, NotFoundError, RefusedError, UnavailableError
 from drci.github.payloads import time_of
-from drci.model import Gap, Job, Provider, Status
-from drci.providers.actions import MAX_NAME_LENGTH, NOT_A_BASE
-from drci.providers.statuses import status_of
+from drci.model import Gap, Job, RerunState, Status, UserError
+from drci.providers.client import Client
+from drci.providers.statuses import history_on, status_of
+from drci.providers.system import NOT_A_BASE, Access, CiSystem, Progress, storable
 from drci.settings import Settings
+from drci.store.notes import Cache
+
+log = logging.getLogger(__name__)
 
 KEY_PREFIX = "circleci-"
 JOB_LINK = re.compile(
@@ -47,50 +51,62 @@ class Build:
     cancelled: bool
 
 
-class CircleCi:
-    def __init__(self, url: str, token: str) -> None:
-        self._url, self._token = url, token
+BUILD = Cache("circleci-build", Build)
+
+
+class CircleCi(CiSystem):
+    name = "circleci"
+    title = "CircleCI"
+
+    def __init__(self, access: Access) -> None:
+        super().__init__(access)
+        self._client = _client(access.settings, shadow=access.shadow)
+        self._project = access.github.repo.name
 
     @classmethod
-    def configured(cls, settings: Settings) -> "CircleCi | None":
-        token = settings.circleci_token
-        return cls(settings.circleci_url, token.get_secret_value().strip()) if token else None
+    def is_set_up(cls, settings: Settings) -> bool:
+        return bool(settings.circleci_token)
 
-    def number_in(self, link: str | None, repo_name: str) -> int | None:
-        """The job's number, if the link is to this repository's project on our CircleCI."""
-        host = urlsplit(self._url).netloc.lower()
-        with suppress(ValueError):
-            parts = urlsplit(link or "")
-            found = JOB_LINK.fullmatch(parts.path)
-            is_our_host = parts.netloc.lower() in (host, f"app.{host}")
-            if is_our_host and found and found["project"].lower() == repo_name.lower():
-                return int(found["number"])
-        return None
+    @classmethod
+    def check(cls, settings: Settings) -> str:
+        try:
+            return f"acting as {_client(settings, shadow=True).get('/api/v2/me')['login']}"
+        except RefusedError as error:
+            raise UserError(f"{error}; set DRCI_CIRCLECI_TOKEN to a personal API token") from None
+        except ApiError as error:
+            raise UserError(f"{error}; check the network and DRCI_CIRCLECI_URL") from None
 
-    def user(self) -> str:
-        """Whose token it is."""
-        return str(self._get("/api/v2/me")["login"])
+    def recognises(self, status: Job) -> bool:
+        return bool(self._number_in(status.url))
 
-    def build(self, repo_name: str, number: int) -> Build:
-        build = self._build(repo_name, number)
-        workflow, branch = build.get("workflows") or {}, build.get("branch") or ""
-        is_other_code = BRANCH_OF_FORK.fullmatch(branch) or NOT_A_BASE.fullmatch(branch)
-        is_evidence = branch and build.get("why") in BASE_TRIGGERS and not is_other_code
-        return Build(
-            sha=build.get("vcs_revision") or "",
-            base_branch=branch if is_evidence else None,
-            workflow=workflow.get("workflow_name") or "",
-            workflow_id=workflow.get("workflow_id") or "",
-            job_id=workflow.get("job_id") or "",
-            cancelled=build.get("outcome") == "canceled",
-        )
+    def jobs_on(self, sha: str) -> Iterator[Job]:
+        """A job that CircleCI does not vouch for stays a plain status."""
+        statuses = history_on(self.access.github, sha)
+        by_number = grouped(statuses, lambda status: self._number_in(status["target_url"]))
+        notes, reachable = self.access.notes, True
+        for number, history in by_number.items():
+            if not number:
+                continue
+            subject = f"{number}:{history[0]['state']}"
+            build = notes.get(BUILD, subject)
+            try:
+                if build is None and reachable:
+                    build = _build_of(self._fetch(number))
+                    notes.put(BUILD, subject, build)
+            except UnavailableError:
+                reachable = False
+            except RefusedError as error:
+                log.warning("cannot read CircleCI's jobs (%s); check DRCI_CIRCLECI_TOKEN", error)
+                continue
+            if build is None or build.sha == sha:
+                yield _job_of(number, history, sha, build)
 
-    def save_log(self, repo_name: str, job: Job, path: Path) -> Gap | None:
-        """The output of the steps that failed, on each of the job's machines."""
-        build = self._build(repo_name, number_of(job))
+    def files(self, job: Job, folder: Path) -> JobFiles:
+        """The log is the output of the steps that failed, on each of the job's machines."""
+        build = self._fetch(_number_of(job))
         urls = list(_failed_outputs(build)) if build.get("vcs_revision") == job.sha else []
-        part, missing = path.with_suffix(".json"), 0
-        with path.open("wb") as log:
+        path, part, missing = folder / "job.log", folder / "step.json", 0
+        with path.open("wb") as whole:
             for url in urls:
                 try:
                     retry_briefly(download)(url, part, LOG_TAIL_BYTES)
@@ -98,60 +114,99 @@ class CircleCi:
                 except (NotFoundError, ValueError):
                     missing += 1
                 else:
-                    log.write(text.removesuffix("\n").encode(errors="replace") + b"\n")
+                    whole.write(text.removesuffix("\n").encode(errors="replace") + b"\n")
         if missing == len(urls):
-            return Gap.NO_LOG
-        return Gap.LOG_CUT if cut_middle(path) or missing else None
+            return JobFiles()
+        return JobFiles(path, cut_middle(path) or bool(missing))
 
-    def is_under_way(self, workflow_id: str) -> bool:
+    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> list[Progress]:
+        states = {job.key: RerunState.STARTED for job in jobs if _has_run_again(job, on_commit)}
+        waiting = (job for job in jobs if job.key not in states)
+        for wanted in grouped(waiting, lambda job: job.code).values():
+            try:
+                states |= dict.fromkeys(self._start(wanted, on_commit), RerunState.STARTED)
+            except ApiError as error:
+                log.warning("CircleCI did not rerun %s: %s", wanted[0].key, error)
+                if isinstance(error, RefusedError):
+                    states |= {job.key: RerunState.REFUSED for job in wanted}
+        return [Progress(states)]
+
+    def _start(self, wanted: Sequence[Job], on_commit: Sequence[Job]) -> list[str]:
+        """The keys of the jobs that were started. A workflow has one attempt running at a time."""
+        builds = {job.key: _build_of(self._fetch(_number_of(job))) for job in wanted}
+        workflow_id = builds[wanted[0].key].workflow_id
+        if any(build.sha != wanted[0].sha for build in builds.values()):
+            raise RefusedError(409, "the job belongs to another commit")
+        if self._is_under_way(workflow_id):
+            return []
+        ids = {key: b.job_id for key, b in builds.items() if b.workflow_id == workflow_id}
+        of_same_code = (job for job in on_commit if job.code == wanted[0].code)
+        failed = {job.key for job in of_same_code if job.status is Status.FAILED}
+        body = {"from_failed": True} if failed == ids.keys() else {"jobs": list(ids.values())}
+        self._client.write("POST", f"/api/v2/workflow/{workflow_id}/rerun", body)
+        return list(ids)
+
+    def _is_under_way(self, workflow_id: str) -> bool:
         """Whether the workflow, or a rerun of it, is still running."""
-        workflow = self._get(f"/api/v2/workflow/{workflow_id}")
-        attempts = self._get(f"/api/v2/pipeline/{workflow['pipeline_id']}/workflow")["items"]
+        workflow = self._client.get(f"/api/v2/workflow/{workflow_id}")
+        attempts = self._client.get(f"/api/v2/pipeline/{workflow['pipeline_id']}/workflow")["items"]
         return any(a["name"] == workflow["name"] and a["status"] in UNDER_WAY for a in attempts)
 
-    def rerun(self, workflow_id: str, job_ids: Sequence[str] | None) -> None:
-        """The given jobs, or all that failed."""
-        body = {"jobs": list(job_ids)} if job_ids else {"from_failed": True}
-        self._send("POST", f"/api/v2/workflow/{workflow_id}/rerun", body)
+    def _number_in(self, link: str | None) -> int | None:
+        return number_in(link, self.access.settings.circleci_url, self._project)
 
-    def _build(self, repo_name: str, number: int) -> Json:
-        build: Json = self._get(f"/api/v1.1/project/gh/{repo_name}/{number}")
+    def _fetch(self, number: int) -> Json:
+        build: Json = self._client.get(f"/api/v1.1/project/gh/{self._project}/{number}")
         return build
 
-    @retry_briefly
-    def _get(self, path: str) -> Any:
-        return self._send("GET", path, None)
 
-    def _send(self, method: str, path: str, body: object) -> Any:
-        host = urlsplit(self._url).netloc
-        try:
-            # requests would carry the token's header through a redirect, to any host.
-            answer = requests.request(
-                method,
-                self._url + path,
-                json=body,
-                headers={"Circle-Token": self._token, "Accept": "application/json"},
-                timeout=TIMEOUT_SECONDS,
-                allow_redirects=False,
-            )
-            if (status := answer.status_code) < 300:
-                return answer.json()
-        except requests.RequestException as error:
-            raise UnavailableError(f"cannot reach {host} ({type(error).__name__})") from None
-        if status >= 500 or status == 429:
-            raise UnavailableError(f"{host} answered {status}")
-        raise (NotFoundError if status == 404 else RefusedError)(status, f"{host} refused")
+def number_in(link: str | None, circleci_url: str, repo_name: str) -> int | None:
+    """The job's number, if the link is to this repository's project on our CircleCI."""
+    host = urlsplit(circleci_url).netloc.lower()
+    with suppress(ValueError):
+        parts = urlsplit(link or "")
+        found = JOB_LINK.fullmatch(parts.path)
+        is_our_host = parts.netloc.lower() in (host, f"app.{host}")
+        if is_our_host and found and found["project"].lower() == repo_name.lower():
+            return int(found["number"])
+    return None
 
 
-def job_of(number: int, statuses: Sequence[Json], sha: str, build: Build | None) -> Job:
+def _client(settings: Settings, *, shadow: bool) -> Client:
+    assert settings.circleci_token
+    headers = {"Circle-Token": settings.circleci_token.get_secret_value().strip()}
+    return Client(settings.circleci_url, headers, shadow=shadow)
+
+
+def _build_of(build: Json) -> Build:
+    workflow, branch = build.get("workflows") or {}, build.get("branch") or ""
+    is_other_code = BRANCH_OF_FORK.fullmatch(branch) or NOT_A_BASE.fullmatch(branch)
+    is_evidence = branch and build.get("why") in BASE_TRIGGERS and not is_other_code
+    return Build(
+        sha=build.get("vcs_revision") or "",
+        base_branch=branch if is_evidence else None,
+        workflow=workflow.get("workflow_name") or "",
+        workflow_id=workflow.get("workflow_id") or "",
+        job_id=workflow.get("job_id") or "",
+        cancelled=build.get("outcome") == "canceled",
+    )
+
+
+def _has_run_again(job: Job, on_commit: Sequence[Job]) -> bool:
+    return any(
+        (o.name, o.code) == (job.name, job.code) and o.attempt > job.attempt for o in on_commit
+    )
+
+
+def _job_of(number: int, statuses: Sequence[Json], sha: str, build: Build | None) -> Job:
     """From the job's statuses, newest first. Without its build it is evidence of nothing."""
     status = status_of(statuses[0])
     if status is Status.FAILED and build and build.cancelled:
         status = Status.CANCELLED
     return Job(
         key=f"{KEY_PREFIX}{number}",
-        name=statuses[0]["context"].replace("\0", "")[:MAX_NAME_LENGTH],
-        provider=Provider.CIRCLECI,
+        name=storable(statuses[0]["context"]),
+        provider=CircleCi.name,
         status=status,
         sha=sha,
         code=f"circleci:{sha}:{build.workflow if build else number}",
@@ -165,7 +220,7 @@ def job_of(number: int, statuses: Sequence[Json], sha: str, build: Build | None)
     )
 
 
-def number_of(job: Job) -> int:
+def _number_of(job: Job) -> int:
     return int(job.key.removeprefix(KEY_PREFIX))
 
 

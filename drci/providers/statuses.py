@@ -8,10 +8,17 @@ from drci.github.errors import RefusedError
 from drci.github.payloads import optional_time_of
 from drci.github.repository import CHECK_NAME, Repository
 from drci.model import Gap, Job, Provider, Status
-from drci.providers.actions import MAX_NAME_LENGTH, STATUSES
+from drci.providers.system import storable
 
 log = logging.getLogger(__name__)
 
+STATUSES = {
+    "success": Status.PASSED,
+    "neutral": Status.PASSED,
+    "failure": Status.FAILED,
+    "timed_out": Status.FAILED,
+    "cancelled": Status.CANCELLED,
+}
 STATES = {"success": Status.PASSED, "pending": Status.RUNNING}
 KEY_PREFIXES = ("status-", "check-")
 
@@ -62,7 +69,7 @@ def _job(
 ) -> Job:
     return Job(
         key=key,
-        name=name.replace("\0", "")[:MAX_NAME_LENGTH],
+        name=storable(name),
         provider=Provider.STATUS,
         status=status,
         sha=sha,

@@ -2,10 +2,20 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from drci.model import Answer, Finding, Job, Provider, Remedy, RerunState, Status, Summary, Verdict
+from drci.model import (
+    Conclusion,
+    Finding,
+    Job,
+    Remedy,
+    RerunState,
+    Status,
+    Summary,
+    Verdict,
+)
 from drci.report.comment import fitted_summary
 from drci.report.layout import report_of_pull
 from drci.report.markdown import plain, safe_url
@@ -28,7 +38,7 @@ class Button:
 @dataclass(frozen=True)
 class CheckOutput:
     status: Literal["in_progress", "completed"]
-    conclusion: Literal["success", "failure"] | None
+    conclusion: Conclusion | None
     title: str
     summary: str
     text: str
@@ -36,7 +46,7 @@ class CheckOutput:
 
 
 def render_check(summary: Summary, style: Style) -> CheckOutput:
-    conclusion = _conclusion(summary)
+    conclusion = summary.conclusion
     titles = style.render("headline.md.j2", report=report_of_pull(summary), summary=summary)
     # A click on a workflow's own check starts no workflow.
     offered = _helpful_actions(summary) if conclusion and not style.stateless else ()
@@ -55,7 +65,7 @@ def render_empty_merge_group(style: Style) -> CheckOutput:
     languages = [phrases(language, style.templates_dir) for language in style.languages]
     title = plain(" · ".join(say.empty_merge_group for say in languages), MAX_TITLE)
     summary = "\n\n".join(say.empty_merge_group_detail for say in languages)
-    return CheckOutput("completed", "success", title, summary, text="")
+    return CheckOutput("completed", Conclusion.SUCCESS, title, summary, text="")
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -68,7 +78,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "head_sha": summary.pull.head_sha,
         "base_sha": summary.base_sha,
         "answer": summary.answer.value,
-        "conclusion": _conclusion(summary),
+        "conclusion": summary.conclusion and summary.conclusion.value,
         "running": summary.running,
         "stale": summary.held_as_stale is not None,
         "config_error": summary.config_error and plain(summary.config_error),
@@ -80,17 +90,13 @@ def summary_json(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _conclusion(summary: Summary) -> Literal["success", "failure"] | None:
-    """Never `neutral`, which would satisfy branch protection."""
-    unexcused = {finding.verdict for finding in summary.findings if not finding.excused}
-    statuses = {job.status for job in summary.jobs}
-    if Verdict.NEW in unexcused:
-        return "failure"
-    if summary.running or summary.answer is Answer.RUNNING or not summary.jobs:
-        return None
-    settled = summary.answer in (Answer.CLEAR, Answer.UNRELATED)
-    ran = statuses & {Status.PASSED, Status.FAILED}
-    return "success" if settled and ran and not (unexcused or summary.held_as_stale) else "failure"
+def json_in(text: str) -> dict[str, Any]:
+    """Reads back the text of a check. Nothing, for one that we did not write."""
+    with suppress(ValueError):
+        found = json.loads(text.strip().removeprefix("```json").removesuffix("```"))
+        if isinstance(found, dict) and found.get("schema") == SCHEMA:
+            return found
+    return {}
 
 
 def _helpful_actions(summary: Summary) -> Iterator[str]:
@@ -101,10 +107,10 @@ def _helpful_actions(summary: Summary) -> Iterator[str]:
         for finding in summary.findings
         if finding.remedy is Remedy.SAME_COMMIT
         and summary.reruns.get(finding.id) in (None, RerunState.REFUSED)
-        and any(map(_can_rerun, finding.jobs))
+        and any(job.can_rerun for job in finding.jobs)
     }
     cancelled = (job for job in summary.jobs if job.status is Status.CANCELLED)
-    if worth_rerunning or any(map(_can_rerun, cancelled)):
+    if worth_rerunning or any(job.can_rerun for job in cancelled):
         yield "rerun-failed"
     if worth_rerunning & {Verdict.FLAKY, Verdict.INFRA}:
         yield "rerun-flaky"
@@ -113,10 +119,6 @@ def _helpful_actions(summary: Summary) -> Iterator[str]:
     # drci can make a fresh merge only for its own cells.
     if any(job.cell for job in outdated) and not summary.pull.conflicts:
         yield "fresh-run"
-
-
-def _can_rerun(job: Job) -> bool:
-    return job.provider is not Provider.STATUS
 
 
 def _button(identifier: str, style: Style) -> Button:

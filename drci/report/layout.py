@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from drci.arrange import grouped
 from drci.model import (
     Category,
     Failure,
@@ -186,10 +187,8 @@ def report_of_pull(summary: Summary) -> Report:
 
 
 def report_of_jobs(jobs: Sequence[Job]) -> Report:
-    by_cause: dict[str, list[tuple[Job, Failure]]] = defaultdict(list)
-    for job in jobs:
-        for failure in job.failures:
-            by_cause[failure.cause].append((job, failure))
+    found = ((job, failure) for job in jobs for failure in job.failures)
+    by_cause = grouped(found, lambda each: each[1].cause)
     return Report([_merged(failures) for failures in by_cause.values()], jobs)
 
 

@@ -32,7 +32,7 @@ class Links:
 
     def log(self, repo: Repo, job: Job) -> str | None:
         """The full log. drci keeps a cell's; any other is in the job's own CI system."""
-        kept = self._page(repo, "jobs", job.key, "log") if job.provider is Provider.CELL else None
+        kept = self._page(repo, "jobs", job.key, "log") if job.provider == Provider.CELL else None
         return kept or safe_url(job.url)
 
     def _page(self, repo: Repo, *parts: str | int) -> str | None:

@@ -1,8 +1,8 @@
 """A check of an operator's templates, so that a mistake shows at start and not on a PR."""
 
-import difflib
 import traceback
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 
 from jinja2 import TemplateSyntaxError
@@ -13,6 +13,7 @@ from drci.report.markdown import plain
 from drci.report.samples import sample_calls
 from drci.report.style import Style
 from drci.report.templates import BUILT_IN, environment, phrases
+from drci_rerun import nearest
 
 LANGUAGES = ("en", "zh")
 
@@ -54,9 +55,10 @@ def _template_names(folder: Path) -> list[str]:
 def _check_file(folder: Path, name: str) -> None:
     path = folder / name
     if not (BUILT_IN / name).is_file():
-        nearest = difflib.get_close_matches(name, _template_names(BUILT_IN), n=1)
-        if nearest or path.suffix == ".j2":
-            hint = f"did you mean {nearest[0]}?" if nearest else "start a partial's name with _"
+        # Unlike `nearest`, this heeds case, so a README.md is not taken for a misspelt template.
+        meant = next(iter(get_close_matches(name, _template_names(BUILT_IN), n=1)), None)
+        if meant or path.suffix == ".j2":
+            hint = f"did you mean {meant}?" if meant else "start a partial's name with _"
             raise UserError(f"{path} overrides no template; {hint}")
         return
     try:
@@ -71,9 +73,9 @@ def _check_phrases(language: str, folder: Path) -> None:
     built_in = vars(phrases(language))
     for name, phrase in vars(phrases(language, folder)).items():
         if name not in built_in:
-            nearest = difflib.get_close_matches(name, built_in, n=1, cutoff=0)[0]
+            meant = nearest(name, built_in)
             raise UserError(
-                f"{folder / language}: no phrase is named {name}; did you mean {nearest}?"
+                f"{folder / language}: no phrase is named {name}; did you mean {meant}?"
             )
         if _shape(phrase) != _shape(built_in[name]):
             raise _broken(folder / language, f"{name} must be {_shape(built_in[name])}")

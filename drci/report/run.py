@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from drci.model import Cell, Failure, Job, Status, Text
+from drci.arrange import grouped
+from drci.model import Cell, Job, Status
+from drci.report.not_run import NotRun
 from drci.report.triage import SCHEMA, failure_json, failure_text, printable
 
 CELLS_SHOWN = 10
@@ -18,7 +20,7 @@ def as_reported(job: Job) -> Job:
     """To the reader of a run, a cancelled cell is one more that was not run."""
     if job.status in STATUS_WORDS:
         return job
-    return replace(job, status=Status.NOT_RUN, not_run_because=Text("cancelled", "已取消"))
+    return replace(job, status=Status.NOT_RUN, not_run_because=NotRun.CANCELLED.text())
 
 
 def cell_line(job: Job, width: int = 0) -> str:
@@ -42,11 +44,8 @@ def run_text(jobs: Sequence[Job], logs: Mapping[str, Path], language: str = "en"
     """The cells, then one entry for each cause, then the count. `logs` is by job key."""
     width = max(len(job.name) for job in jobs)
     paragraphs = ["\n".join(cell_line(job, width) for job in jobs)]
-    by_cause: dict[str, list[tuple[Job, Failure]]] = {}
-    for job in jobs:
-        for failure in job.failures:
-            by_cause.setdefault(failure.cause, []).append((job, failure))
-    for found in by_cause.values():
+    failures = ((job, failure) for job in jobs for failure in job.failures)
+    for found in grouped(failures, lambda each: each[1].cause).values():
         tests = tuple(dict.fromkeys(test for _, failure in found for test in failure.tests))
         failed = list({job.key: job for job, _ in found}.values())
         what = failure_text(replace(found[0][1], tests=tests), language)

@@ -9,6 +9,7 @@ from drci.model import (
     Category,
     Cell,
     Comparison,
+    Conclusion,
     Coverage,
     Failure,
     Finding,
@@ -36,7 +37,9 @@ def sample_calls() -> Iterator[tuple[str, dict[str, object]]]:
     """Template names, each with values to render it with."""
     busy = _busy_summary()
     quiet = replace(busy, findings=(), held_as_stale=None)
-    for summary in (busy, *(replace(quiet, answer=answer) for answer in Answer)):
+    green = replace(quiet, answer=Answer.CLEAR, conclusion=Conclusion.SUCCESS)
+    excused = replace(green, answer=Answer.UNRELATED, findings=busy.findings[1:])
+    for summary in (busy, green, excused, *(replace(quiet, answer=answer) for answer in Answer)):
         for name in ("summary.md.j2", "translation.md.j2"):
             yield name, {"summary": summary, "report": report_of_pull(summary), "room": 8}
     yield "greeting.md.j2", {"suites": ["suite"], "summary": busy}

@@ -56,9 +56,8 @@ def render(name: str, language: str, templates_dir: Path | None, **values: objec
 
 @cache
 def environment(language: str, templates_dir: Path | None) -> Environment:
-    built_in = FileSystemLoader(BUILT_IN)
     env = Environment(
-        loader=FileSystemLoader([templates_dir, BUILT_IN]) if templates_dir else built_in,
+        loader=FileSystemLoader(folders_of(templates_dir)),
         autoescape=True,
         finalize=_inert,
         undefined=StrictUndefined,
@@ -74,18 +73,29 @@ def environment(language: str, templates_dir: Path | None) -> Environment:
         link=_link,
         join=_join,
     )
-    say = SimpleNamespace()
-    env.globals.update(say=say, language=language)
-    for file in WORDING_FILES:
-        name = f"{language}/{file}"
-        learn(say, built_in.load(env, name, env.make_globals(None)))
-        # An override comes second, so it needs only the phrases that it changes.
-        if templates_dir and (templates_dir / name).is_file():
-            learn(say, env.get_template(name))
+    env.globals["language"] = language
+    load_phrases(env, "say", [f"{language}/{file}" for file in WORDING_FILES], templates_dir)
     return env
 
 
-def learn(say: SimpleNamespace, template: Template) -> None:
+def folders_of(templates_dir: Path | None) -> list[Path]:
+    """Where a template is looked for, in order."""
+    return [templates_dir, BUILT_IN] if templates_dir else [BUILT_IN]
+
+
+def load_phrases(
+    env: Environment, name: str, file_names: Iterable[str], templates_dir: Path | None
+) -> None:
+    """Makes the phrases of these files the attributes of the global `name`."""
+    env.globals[name] = say = SimpleNamespace()
+    for file in file_names:
+        # An override comes second, so it needs only the phrases that it changes.
+        for folder in reversed(folders_of(templates_dir)):
+            if (folder / file).is_file():
+                _learn(say, FileSystemLoader(folder).load(env, file, env.make_globals(None)))
+
+
+def _learn(say: SimpleNamespace, template: Template) -> None:
     """Adds a file's phrases to `say`. A table of phrases is merged with the one that it has."""
     for name, phrase in vars(template.module).items():
         known = getattr(say, name, None)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from drci.arrange import grouped
 from drci.model import Diagnosis, Failure, Job, Provider, Status
 
 SCHEMA = 1
@@ -67,9 +68,7 @@ def diagnosis_json(source: str, diagnosis: Diagnosis, error: str | None = None) 
 
 def diagnosis_text(source: str, diagnosis: Diagnosis, language: str = "en") -> str:
     """Tests that fail in the same way are shown together, and so are one tool's complaints."""
-    by_cause: dict[str, list[Failure]] = {}
-    for failure in diagnosis.failures:
-        by_cause.setdefault(failure.cause, []).append(failure)
+    by_cause = grouped(diagnosis.failures, lambda failure: failure.cause)
     count = {0: "no failure found", 1: "1 cause"}.get(len(by_cause), f"{len(by_cause)} causes")
     paragraphs = [printable(f"{source}: {count}")]
     causes = (

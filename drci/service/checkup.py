@@ -1,30 +1,24 @@
 """What `drci doctor` looks at. Each check says what is so, or what is wrong and how to fix it."""
 
-import difflib
 import os
-import re
-import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
-from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.bot.scope import utc_now
 from drci.config import CONFIG_PATH, parse_config
 from drci.github import manifest
 from drci.github.app import App
-from drci.github.errors import ApiError, NotFoundError, RefusedError
+from drci.github.errors import ApiError, NotFoundError
 from drci.github.repository import Repository
-from drci.matrix.executors import sandbox_for
-from drci.model import Repo, UserError
-from drci.providers.circleci import CircleCi
+from drci.matrix.executors import EXECUTORS
+from drci.model import DoubtError, Repo, UserError
+from drci.providers import SYSTEMS
 from drci.report.overrides import check_templates
 from drci.service.credentials import app_of, confirm, service_settings
 from drci.settings import Settings
 from drci.store import Store
-
-OLDEST_GIT = (2, 32)
+from drci_rerun import nearest
 
 
 @dataclass(frozen=True)
@@ -32,10 +26,6 @@ class Result:
     state: Literal["ok", "warn", "FAIL"]
     subject: str
     text: str
-
-
-class DoubtError(UserError):
-    """drci works, but perhaps not as the operator wants."""
 
 
 def examine(repo_names: Sequence[str]) -> Iterator[Result]:
@@ -47,10 +37,10 @@ def examine(repo_names: Sequence[str]) -> Iterator[Result]:
         return
     yield _check("settings", _settings, settings)
     yield _check("database", _database, settings)
-    for name in sorted(set(settings.executors.values()) - {"actions"}):
-        yield _check(f"{name} executor", partial(_executor, name), settings)
-    if client := CircleCi.configured(settings):
-        yield _check("CircleCI", _circleci, client)
+    executors = sorted(set(settings.executors.values()))
+    parts = [_check(f"{name} executor", EXECUTORS[name].check, settings) for name in executors]
+    parts += [_check(ci.title, ci.check, settings) for ci in SYSTEMS if ci.is_set_up(settings)]
+    yield from (result for result in parts if result.text)
     yield (key := _check("key", _key, settings))
     if key.state != "FAIL":
         yield from _on_github(settings, app_of(settings), repo_names)
@@ -68,9 +58,9 @@ def _on_github(settings: Settings, app: App, repo_names: Sequence[str]) -> Itera
         yield _check(name, _repository, app, settings, repos.get(name.lower()))
 
 
-def _check(subject: str, look: Callable[..., str], *arguments: object) -> Result:
+def _check(subject: str, look: Callable[..., str | None], *arguments: object) -> Result:
     try:
-        return Result("ok", subject, look(*arguments))
+        return Result("ok", subject, look(*arguments) or "")
     except UserError as error:
         return Result("warn" if isinstance(error, DoubtError) else "FAIL", subject, str(error))
     except ApiError as error:
@@ -82,8 +72,8 @@ def _settings(settings: Settings) -> str:
     known = [f"DRCI_{name.upper()}" for name in Settings.model_fields]
     for name in sorted(os.environ):
         is_unknown = name.startswith("DRCI_") and name.upper() not in known
-        if is_unknown and (nearest := difflib.get_close_matches(name, known, n=1, cutoff=0.8)):
-            raise DoubtError(f"{name} is no setting; did you mean {nearest[0]}?")
+        if is_unknown and (meant := nearest(name, known, likeness=0.8)):
+            raise DoubtError(f"{name} is no setting; did you mean {meant}?")
     if not settings.public_url:
         raise DoubtError("comments link to no pages; set DRCI_PUBLIC_URL to drci's address")
     if not (settings.client_id and settings.client_secret):
@@ -95,38 +85,6 @@ def _database(settings: Settings) -> str:
     database = Store(settings.database, utc_now).database
     database.close()
     return database.url.render_as_string()
-
-
-def _executor(name: str, settings: Settings) -> str:
-    version = re.findall(r"\d+", _output(["git", "--version"], "install git"))[:2]
-    if tuple(map(int, version)) < OLDEST_GIT:
-        raise UserError(f"git {'.'.join(version)} is too old; install 2.32 or later")
-    if name == "slurm":
-        _output(["sinfo", "--noheader"], "install Slurm's clients, and check slurm.conf")
-    if (kind := sandbox_for(settings).kind) == "unsafe":
-        raise DoubtError("with no sandbox, a pull request can read the key; install bubblewrap")
-    return f"sandbox: {kind}"
-
-
-def _output(command: list[str], remedy: str) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=30)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        cause = getattr(error, "strerror", "no answer")
-        raise UserError(f"cannot run {command[0]}: {cause}; {remedy}") from None
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2]
-        raise UserError(f"{command[0]} failed: {cause}; {remedy}")
-    return done.stdout
-
-
-def _circleci(client: CircleCi) -> str:
-    try:
-        return f"acting as {client.user()}"
-    except RefusedError as error:
-        raise UserError(f"{error}; set DRCI_CIRCLECI_TOKEN to a personal API token") from None
-    except ApiError as error:
-        raise UserError(f"{error}; check the network and DRCI_CIRCLECI_URL") from None
 
 
 def _key(settings: Settings) -> str:
@@ -195,6 +153,6 @@ def _repository(app: App, settings: Settings, repo: Repo | None) -> str:
         return f"{CONFIG_PATH} is valid"
     if (executor := settings.executor_for(repo.name)) is None:
         raise DoubtError(f"its suites cannot run; add {repo.name}=local to DRCI_EXECUTORS")
-    if executor == "actions" and github.file(WORKFLOW_PATH) is None:
-        raise UserError(f"{WORKFLOW_PATH} is missing; copy it from drci's examples")
+    if (workflow := EXECUTORS[executor].workflow) and github.file(workflow) is None:
+        raise UserError(f"{workflow} is missing; copy it from drci's examples")
     return f"{CONFIG_PATH} is valid; {len(suites)} suite(s) on the {executor} executor"

@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from drci.github.app import App
 from drci.github.errors import RefusedError, UnavailableError
 from drci.github.manifest import NewApp
+from drci.matrix.executors import check_names
 from drci.model import UserError
 from drci.settings import Settings, load_settings
 
@@ -21,11 +22,12 @@ def service_settings() -> Settings:
     """Only the service reads the stored file: in a stranger's checkout it could name any host."""
     settings = load_settings()
     stored = settings.data_dir / STORED_SETTINGS
-    if settings.app_id or not os.path.lexists(stored):
-        return settings
-    settings = load_settings(stored)
-    key = settings.private_key_file or settings.data_dir / STORED_KEY
-    return settings.model_copy(update={"private_key_file": key})
+    if not settings.app_id and os.path.lexists(stored):
+        settings = load_settings(stored)
+        key = settings.private_key_file or settings.data_dir / STORED_KEY
+        settings = settings.model_copy(update={"private_key_file": key})
+    check_names(settings)
+    return settings
 
 
 def needs_set_up(settings: Settings) -> bool:

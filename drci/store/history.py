@@ -2,17 +2,34 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from drci.history.overview import Failed
-from drci.model import Job, Status
+from drci.model import Category, Job, Status
 from drci.store import tables
 from drci.store.rows import Rows, decode
 
 FAILED, PASSED = Status.FAILED.value, Status.PASSED.value
 FINISHED = (FAILED, PASSED)
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A failed job, and what else happened to its code."""
+
+    job: Job
+    at: datetime
+    pull: int | None
+    passed_too: bool
+    """The job passed on identical code, before or after."""
+    retry_passed: bool | None
+    """The result of its next execution on identical code, if there was one."""
+
+    @property
+    def category(self) -> Category:
+        return self.job.failures[0].category if self.job.failures else Category.UNKNOWN
 
 
 class History(Rows):

@@ -36,6 +36,11 @@ class Jobs(Rows):
     def on(self, sha: str) -> list[Job]:
         return self._load(Job, self._select(sha=sha))
 
+    def failed_on(self, sha: str) -> list[Job]:
+        # The status is filtered here, or SQLite might walk all jobs that have it.
+        index = self._database.rows(self._select(self._c.key, self._c.status, sha=sha))
+        return self._get_all([key for key, status in index if status == Status.FAILED])
+
     def running(self) -> list[Job]:
         return self._load(Job, self._select(status=Status.RUNNING.value))
 

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from drci.model import Job, Pull, Summary
 from drci.store import tables
 from drci.store.rows import Rows, encode
+from drci.verdict import conclude
 
 
 class Pulls(Rows):
@@ -43,7 +44,7 @@ class Pulls(Rows):
 
     def summary(self, number: int) -> Summary | None:
         """As last published. The jobs inside its findings come without their failures."""
-        return next(iter(self._summaries(number=number)), None)
+        return next(map(_concluded, self._summaries(number=number)), None)
 
     def open_summaries_with_findings(self) -> list[Summary]:
         return self._summaries(open=True, has_findings=True)
@@ -58,11 +59,21 @@ class Pulls(Rows):
     def newest_summaries(self, limit: int) -> list[Summary]:
         """Of open pull requests."""
         query = self._select(self._c.summary, open=True).where(self._c.summary.is_not(None))
-        return self._load(Summary, query.order_by(self._c.number.desc()).limit(limit))
+        newest = self._load(Summary, query.order_by(self._c.number.desc()).limit(limit))
+        return list(map(_concluded, newest))
 
     def _summaries(self, **equal: object) -> list[Summary]:
         query = self._select(self._c.summary, **equal).where(self._c.summary.is_not(None))
         return self._load(Summary, query)
+
+
+def _concluded(summary: Summary) -> Summary:
+    """The first release stored no conclusion."""
+    if summary.conclusion:
+        return summary
+    stale = summary.held_as_stale is not None
+    concluded = conclude(summary.jobs, summary.findings, summary.running, stale)
+    return replace(summary, conclusion=concluded.conclusion)
 
 
 def _slim(summary: Summary) -> Summary:

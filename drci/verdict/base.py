@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-from drci.model import Failure, Job, Pull, Status
-from drci.verdict.evidence import Evidence, Suspects, suspects
+from drci.model import Failure, Job, Status
+from drci.verdict.evidence import Evidence, Suspects
 from drci.verdict.executions import in_order, is_diagnosed, ran_through, shows, tells_of
 
 
@@ -75,15 +75,3 @@ def base_of(job: Job, sha: str | None, evidence: Evidence, suspect: Suspects) ->
 
     before, after = on(ancestors, evidence.base_jobs), on(descendants, evidence.newest_base_jobs)
     return Base(sha, before, after, suspect.shas)
-
-
-def base_result(pull: Pull, job: Job, evidence: Evidence) -> Job | None:
-    """The base's result for a failed job; None while the base is silent on one of its failures."""
-    base = base_of(job, evidence.tested_base.get(job.key), evidence, suspects(pull, evidence))
-    if base is None:
-        return None
-    if not job.failures:
-        usable = (other for other in base.before if other.sha not in base.suspect_shas)
-        return next(filter(ran_through, usable), None)
-    results = [base.result(failure) for failure in job.failures]
-    return results[0] if all(results) else None

@@ -1,25 +1,12 @@
 """Which executions of a job count, and what one execution can show."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
-from typing import TypeVar
 
-from drci.model import Category, Failure, Gap, Job, Status
+from drci.arrange import as_people_sort, grouped
+from drci.model import INFRASTRUCTURE, Failure, Gap, Job, Status
 
-INFRASTRUCTURE = (Category.INFRA, Category.HARDWARE)
 FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
-
-Item = TypeVar("Item")
-Key = TypeVar("Key", bound=Hashable)
-
-
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[key(item)].append(item)
-    return dict(groups)
 
 
 def newest(jobs: Iterable[Job]) -> tuple[Job, ...]:
@@ -31,17 +18,12 @@ def current_attempts(jobs: Iterable[Job]) -> list[list[Job]]:
     """For each name, the executions of the newest code, oldest first."""
     by_name = grouped(in_order(job for job in jobs if not job.experiment), lambda job: job.name)
     current = []
-    for name in sorted(by_name, key=_as_people_sort):
+    for name in sorted(by_name, key=as_people_sort):
         executions = by_name[name]
         live = [job for job in executions if job.status not in (Status.CANCELLED, Status.NOT_RUN)]
         # Code is as new as its first execution: rerunning an old merge does not bring it back.
         current.append(list(grouped(live or executions, code_of).values())[-1])
     return current
-
-
-def _as_people_sort(name: str) -> tuple[str, str]:
-    """`ranks=2` comes before `ranks=16`."""
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name), name
 
 
 def in_order(jobs: Iterable[Job]) -> list[Job]:

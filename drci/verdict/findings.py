@@ -1,12 +1,12 @@
-"""Judged failures become findings, and findings become one answer."""
+"""Judged failures become findings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
 
+from drci.arrange import grouped
 from drci.model import (
-    Answer,
     Category,
     Failure,
     Finding,
@@ -14,34 +14,14 @@ from drci.model import (
     Pull,
     Reason,
     Remedy,
-    Status,
     Verdict,
 )
 from drci.verdict.evidence import Evidence
-from drci.verdict.executions import age, current_attempts, grouped, has_failed, is_pending, newest
+from drci.verdict.executions import age, current_attempts, has_failed
 from drci.verdict.pattern import pattern
+from drci.verdict.reasons import REASONS
 from drci.verdict.table import Table
 
-IMPORTANCE = (
-    Reason.CONFLICT,
-    Reason.NEW_BY_EXPERIMENT,
-    Reason.REPEATED_ON_RERUN,
-    Reason.ABSENT_ON_BASE,
-    Reason.NO_BASE_RESULT,
-    Reason.BASE_LOOKUP_FAILED,
-    Reason.NOT_COMPARABLE,
-    Reason.NO_LOG,
-    Reason.DIAGNOSIS_CRASHED,
-    Reason.FLAKY_ELSEWHERE,
-    Reason.FLAKY_BY_RULE,
-    Reason.INFRA_AWAITING_RERUN,
-    Reason.PASSED_ON_SAME_CODE_ONLY_HERE,
-    Reason.FAILS_ON_BASE,
-    Reason.WAIVED,
-    Reason.FLAKY_BY_EXPERIMENT,
-    Reason.PASSED_ON_SAME_CODE,
-    Reason.INFRA_RERUN_PASSED,
-)
 CONFLICT = Failure(Category.MERGE_CONFLICT, text="", signature="conflict", cause="conflict")
 
 
@@ -68,26 +48,10 @@ def judge(
     return tuple(sorted(findings, key=_importance))
 
 
-def answer(jobs: Sequence[Job], findings: Sequence[Finding], running: bool) -> Answer:
-    """The first line of the summary. `running` says that more jobs are expected."""
-    current = newest(jobs)
-    verdicts = {finding.verdict for finding in findings}
-    if Verdict.NEW in verdicts:
-        return Answer.BLOCKED
-    if Verdict.UNKNOWN in verdicts:
-        return Answer.UNKNOWN
-    if running or any(map(is_pending, current)):
-        return Answer.RUNNING
-    statuses = {job.status for job in current}
-    judged = {job.name for finding in findings for job in finding.jobs}
-    if (
-        not all(finding.excused for finding in findings)
-        or not statuses & {Status.PASSED, Status.FAILED}
-        or Status.CANCELLED in statuses
-        or any(has_failed(job) and job.name not in judged for job in current)
-    ):
-        return Answer.UNKNOWN
-    return Answer.UNRELATED if findings else Answer.CLEAR
+def awaiting_base(findings: Iterable[Finding]) -> list[tuple[Finding, Job]]:
+    """The failed jobs that one run on their base would settle."""
+    unsettled = (finding for finding in findings if finding.reason is Reason.NO_BASE_RESULT)
+    return [(finding, job) for finding in unsettled for job in finding.jobs]
 
 
 def _reported_conflict(failure: Failure) -> Finding:
@@ -161,4 +125,4 @@ def _importance(finding: Finding) -> tuple[int, int, int, str]:
     listed = [failure.signature for job in finding.jobs[:1] for failure in job.failures]
     signature = finding.failure.signature
     position = listed.index(signature) if signature in listed else 0
-    return IMPORTANCE.index(finding.reason), position, -len(finding.jobs), finding.id
+    return list(REASONS).index(finding.reason), position, -len(finding.jobs), finding.id

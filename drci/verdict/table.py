@@ -5,12 +5,23 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
-from drci.model import Category, Failure, Finding, Gap, Job, Pull, Reason, Remedy, Status, Verdict
+from drci.model import (
+    INFRASTRUCTURE,
+    Category,
+    Failure,
+    Finding,
+    Gap,
+    Job,
+    Pull,
+    Reason,
+    Remedy,
+    Status,
+    Verdict,
+)
 from drci.verdict.base import Base, base_of
 from drci.verdict.elsewhere import Elsewhere
 from drci.verdict.evidence import Evidence, suspects
 from drci.verdict.executions import (
-    INFRASTRUCTURE,
     counted_until,
     has_failed,
     in_order,
@@ -21,28 +32,8 @@ from drci.verdict.executions import (
     shows,
 )
 from drci.verdict.experiment import Outcome, compare
+from drci.verdict.reasons import REASONS, RerunHelps
 
-VERDICTS = {
-    Reason.CONFLICT: Verdict.NEW,
-    Reason.NEW_BY_EXPERIMENT: Verdict.NEW,
-    Reason.REPEATED_ON_RERUN: Verdict.NEW,
-    Reason.ABSENT_ON_BASE: Verdict.NEW,
-    Reason.WAIVED: Verdict.KNOWN,
-    Reason.FAILS_ON_BASE: Verdict.TRUNK,
-    Reason.INFRA_AWAITING_RERUN: Verdict.INFRA,
-    Reason.INFRA_RERUN_PASSED: Verdict.INFRA,
-    Reason.PASSED_ON_SAME_CODE: Verdict.FLAKY,
-    Reason.PASSED_ON_SAME_CODE_ONLY_HERE: Verdict.FLAKY,
-    Reason.FLAKY_BY_EXPERIMENT: Verdict.FLAKY,
-    Reason.FLAKY_ELSEWHERE: Verdict.FLAKY,
-    Reason.FLAKY_BY_RULE: Verdict.FLAKY,
-    Reason.NO_BASE_RESULT: Verdict.UNKNOWN,
-    Reason.BASE_LOOKUP_FAILED: Verdict.UNKNOWN,
-    Reason.NOT_COMPARABLE: Verdict.UNKNOWN,
-    Reason.NO_LOG: Verdict.UNKNOWN,
-    Reason.DIAGNOSIS_CRASHED: Verdict.UNKNOWN,
-}
-TENTATIVE = (Reason.INFRA_AWAITING_RERUN, Reason.FLAKY_ELSEWHERE, Reason.FLAKY_BY_RULE)
 DETERMINISTIC = (Category.MERGE_CONFLICT, Category.BUILD_ERROR, Category.LINT)
 UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
 """Stands for what a missing, cut or undiagnosed log does not show."""
@@ -132,14 +123,14 @@ def _new_or_unknown(case: Case) -> Row:
     return Reason.REPEATED_ON_RERUN if looked_transient else Reason.ABSENT_ON_BASE, case.on_base
 
 
-def _remedy(case: Case, reason: Reason, base_fixed: bool) -> Remedy:
-    if case.passed or reason in (Reason.CONFLICT, Reason.NEW_BY_EXPERIMENT):
+def _remedy(case: Case, helps: RerunHelps, base_fixed: bool) -> Remedy:
+    if case.passed or helps is RerunHelps.NEVER:
         return Remedy.NOTHING
     if base_fixed:
         return Remedy.FRESH_MERGE
-    if reason in (*TENTATIVE, Reason.FLAKY_BY_EXPERIMENT) or case.failure is UNSEEN:
+    if helps is RerunHelps.ALWAYS:
         return Remedy.SAME_COMMIT
-    if reason in (Reason.WAIVED, Reason.FAILS_ON_BASE):
+    if helps is RerunHelps.IF_TRANSIENT:
         comes_and_goes = case.failure.category in INFRASTRUCTURE or case.flakes
         return Remedy.SAME_COMMIT if comes_and_goes else Remedy.NOTHING
     # A proven flake often strikes twice in a row, so one more try can still clear it.
@@ -157,7 +148,7 @@ def _is_overtaken(case: Case, reason: Reason) -> bool:
         return False
     if reason is Reason.INFRA_AWAITING_RERUN:
         return any(map(is_diagnosed, later))
-    return (reason in TENTATIVE or case.failure.vague) and any(map(ran_through, later))
+    return (REASONS[reason].is_tentative or case.failure.vague) and any(map(ran_through, later))
 
 
 def _failures_of(job: Job) -> dict[str, Failure]:
@@ -213,7 +204,8 @@ class Table:
 
     def _finding(self, case: Case) -> Finding:
         reason, proof = _row(case)
-        verdict = VERDICTS[reason]
+        ground = REASONS[reason]
+        verdict = ground.verdict
         broken = case.base if verdict is Verdict.TRUNK else None
         fixed_by = broken.fixed_by(case.failure) if broken else None
         is_below = any(shows(job, case.failure) for job in self._below)
@@ -226,8 +218,8 @@ class Table:
             jobs=(case.job,),
             verdict=verdict,
             reason=reason,
-            excused=verdict not in (Verdict.NEW, Verdict.UNKNOWN) and reason not in TENTATIVE,
-            remedy=_remedy(case, reason, base_fixed=fixed_by is not None),
+            excused=ground.excuses,
+            remedy=_remedy(case, ground.rerun_helps, base_fixed=fixed_by is not None),
             proof=proof,
             broken_since=broken.broken_since(case.failure) if broken else None,
             base_fixed_by=fixed_by,

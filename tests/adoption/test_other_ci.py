@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drci.providers.circleci import CircleCi
+from drci.providers.circleci import number_in
 from tests.adoption.user import BROKEN, OUTAGE, environment, invoke
 from tests.fake_github.web import Refusal, Response, redirect
 from tests.harness import summary
@@ -132,12 +132,12 @@ PIECES = ["ci.test", "app.", "evil.test", "@", ":", "/", "\\", ".", "#", "?", "[
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(*[st.lists(st.sampled_from(PIECES), max_size=3).map("".join)] * 2)
 def test_only_the_configured_host_and_the_own_project_make_a_link_a_job(before, after):
-    client = CircleCi("https://ci.test", "token")
+    url = "https://ci.test"
     link = f"https://{before}ci.test{after}/gh/a/b/7"
-    if client.number_in(link, "a/b"):
+    if number_in(link, url, "a/b"):
         assert link.startswith(("https://ci.test/gh/a/b/", "https://app.ci.test/gh/a/b/"))
-    assert client.number_in(link, "a/c") is None
-    assert client.number_in("https://app.ci.test/gh/A/b/7?utm_source=github", "a/b") == 7
+    assert number_in(link, url, "a/c") is None
+    assert number_in("https://app.ci.test/gh/A/b/7?utm_source=github", url, "a/b") == 7
 
 
 @pytest.mark.parametrize(("branch", "verdict"), [("main", "trunk"), ("pull/9", "unknown")])

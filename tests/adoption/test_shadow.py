@@ -3,8 +3,11 @@
 import json
 from datetime import timedelta
 
-from drci.bot.scope import utc_now
-from drci.model import Verdict
+import pytest
+
+from drci.bot.scope import Scope, utc_now
+from drci.github.errors import ShadowError
+from drci.model import RerunState, Verdict
 from drci.store import Store
 from tests.adoption.user import BROKEN, OUTAGE, documented, writes
 from tests.harness import Served, summary, wait_for
@@ -64,3 +67,17 @@ def test_a_busy_week_changes_nothing_until_the_shadow_is_left(github, start_drci
     start_drci(**settings).reconcile(after_downtime=True)
     assert BROKEN in summary(red) and circleci.reruns
     assert any("drci:reminder" in comment.body for comment in green.bot_comments)
+
+
+def test_code_that_forgets_the_shadow_still_writes_nothing(github, start_drci, repo):
+    circleci = github.circleci
+    drci, pr = start_drci(shadow=True, circleci_token=circleci.token), repo.open_pull()
+    circleci.job(repo, pr.head, "gpu", OUTAGE)
+    drci.settle()
+    scope = Scope(drci.bot, drci.bot.store.repo(repo.id))
+    with pytest.raises(ShadowError):
+        scope.github.post_comment(pr.number, "hello")
+    jobs = scope.data.jobs.on(pr.head)
+    (progress,) = scope.system("circleci").rerun(jobs, jobs)
+    assert list(progress.states.values()) == [RerunState.REFUSED]
+    assert not writes(github) and not circleci.reruns

@@ -1,12 +1,12 @@
 """What the stories about commands, retries, cells and reminders have in common."""
 
-import json
 from datetime import timedelta
 from pathlib import Path
 
-from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.config import CONFIG_PATH
+from drci.matrix.actions import WORKFLOW_PATH
 from drci.report.notices import REMINDER_PREFIX
+from tests.bot.stories import check_json
 
 NETWORK = "curl: (6) Could not resolve host: datasets.example.com"
 ASSERTION = "FAILED tests/test_loss.py::test_loss - AssertionError: the loss went up"
@@ -54,11 +54,7 @@ def reminders(pr):
 
 def findings(pr):
     """As the check gives them to merge bots."""
-    return json.loads(pr.check.text.removeprefix("```json").removesuffix("```"))["findings"]
-
-
-def verdicts(pr):
-    return [finding["verdict"] for finding in findings(pr)]
+    return check_json(pr)["findings"]
 
 
 def buttons(pr):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from drci.bot.cells.dispatched import WORKFLOW_PATH
 from drci.bot.tasks import RunCell
+from drci.matrix.actions import WORKFLOW_PATH
 from tests.bot.commanding import (
     ASSERTION,
     MATRIX,
@@ -17,8 +17,8 @@ from tests.bot.commanding import (
     repo_with,
     running_cells,
     say,
-    verdicts,
 )
+from tests.bot.stories import verdicts
 from tests.fake_github.story import workflows
 from tests.harness import summary
 

@@ -7,7 +7,8 @@ import pytest
 
 from drci.bot.handlers import perform
 from drci.bot.tasks import RunCell
-from tests.bot.commanding import findings, opened, repo_with, say, verdicts
+from tests.bot.commanding import findings, opened, repo_with, say
+from tests.bot.stories import verdicts
 from tests.harness import summary, wait_for
 
 SUITE = """
@@ -26,7 +27,7 @@ assert sys.argv[1] == "bf16" or train.steps == 1, f"it took {train.steps} steps"
 
 @pytest.fixture
 def without_bubblewrap(monkeypatch):
-    monkeypatch.setattr("drci.matrix.executors._problem_with", lambda _: "bwrap is not on PATH")
+    monkeypatch.setattr("drci.matrix.isolation._problem_with", lambda _: "bwrap is not on PATH")
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from tests.bot.commanding import (
     reruns_sent,
     running_cells,
     say,
-    verdicts,
 )
+from tests.bot.stories import verdicts
 from tests.harness import summaries, summary
 
 SUITES = """

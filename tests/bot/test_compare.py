@@ -12,8 +12,8 @@ from tests.bot.commanding import (
     repo_with,
     running_cells,
     say,
-    verdicts,
 )
+from tests.bot.stories import verdicts
 from tests.harness import summary
 
 

@@ -1,5 +1,7 @@
 """Late, repeated and reordered webhooks, and what a burst of them costs."""
 
+import cProfile
+import pstats
 import random
 import re
 import uuid
@@ -7,7 +9,9 @@ from dataclasses import replace
 
 import pytest
 
-from drci.bot.pulls import publish as publishing
+from drci.bot.handlers import perform
+from drci.bot.pulls import refresh
+from drci.bot.tasks import Refresh
 from tests.bot.stories import (
     DISK_FULL,
     MISSING_KEY,
@@ -88,18 +92,50 @@ def test_a_run_that_is_cancelled_before_it_has_a_job_is_no_pass(drci, repo):
 
 
 def test_a_base_result_that_is_stored_in_the_middle_of_a_refresh_counts(drci, repo, monkeypatch):
-    base, publish = repo.start_run(jobs=["unit"]), publishing.publish
+    base, assess = repo.start_run(jobs=["unit"]), refresh.assess
 
-    def publish_late(scope, summary):
-        if summary.findings and base.running:
+    def assess_and_stall(scope, head):
+        assessed = assess(scope, head)
+        if assessed.findings and base.running:
             base.finish("unit")
             drci.settle()
-        publish(scope, summary)
+        return assessed
 
-    monkeypatch.setattr(publishing, "publish", publish_late)
+    monkeypatch.setattr(refresh, "assess", assess_and_stall)
     pr = failing_pull(repo, SHAPES)
     drci.settle()
     assert verdicts(pr) == ["new"]
+
+
+def test_a_waiver_that_is_made_in_the_middle_of_a_refresh_counts(drci, repo, monkeypatch):
+    repo.ci({"unit": None})
+    first, issue, assess = failing_pull(repo, SHAPES), repo.open_issue(), refresh.assess
+    drci.settle()
+    command = [f"/drci known {check_json(first)['findings'][0]['id']} #{issue.number}"]
+
+    def assess_and_stall(scope, head):
+        assessed = assess(scope, head)
+        if assessed.findings and command:
+            first.comment("maintainer", command.pop())
+            drci.settle()
+        return assessed
+
+    monkeypatch.setattr(refresh, "assess", assess_and_stall)
+    second = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert verdicts(first) == verdicts(second) == ["known"]
+
+
+def test_a_refresh_loads_the_head_once_and_judges_once(drci, repo):
+    repo.ci({"unit": None})
+    pr = failing_pull(repo, SHAPES)
+    drci.held_back = Refresh
+    drci.settle()
+    with cProfile.Profile() as profile:
+        perform(drci.bot, Refresh(repo.id, pr.number))
+    calls = pstats.Stats(profile).get_stats_profile().func_profiles
+    assert verdicts(pr) == ["new"]
+    assert [calls[name].ncalls for name in ("load_head", "judge", "conclude")] == ["1"] * 3
 
 
 @pytest.mark.parametrize("is_announced", [True, False])

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from drci.bot.pulls import stale as reminding
+from drci.bot.pulls import stale
 from tests.bot.commanding import (
     ASSERTION,
     SUITE,
@@ -168,7 +168,7 @@ def test_pull_requests_older_than_the_installation_are_found(github, drci):
 
 
 def test_a_sweep_paces_an_installation_and_the_next_goes_on_from_there(github, drci, monkeypatch):
-    monkeypatch.setattr(reminding, "PULLS_PER_SWEEP", 3)
+    monkeypatch.setattr(stale, "PULLS_PER_SWEEP", 3)
     repos = [github.create_repo(f"acme/{name}", installed=False) for name in ("a", "b")]
     pulls = [repo.open_pull({f"{name}.py": ""}) for repo in repos for name in "xy"]
     for pr in pulls:

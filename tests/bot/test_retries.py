@@ -14,8 +14,8 @@ from tests.bot.commanding import (
     repo_with,
     reruns_sent,
     say,
-    verdicts,
 )
+from tests.bot.stories import verdicts
 from tests.harness import summary
 
 

@@ -6,7 +6,7 @@ import string
 import pytest
 
 from drci.github.downloads import LOG_HEAD_BYTES, LOG_TAIL_BYTES
-from drci.providers.actions import ARTIFACT_BYTES
+from drci.providers.actions.reports import ARTIFACT_BYTES
 from drci.report.comment import SUMMARY_MARKER
 from tests.bot.stories import (
     ORDER,

@@ -129,7 +129,7 @@ def test_a_failed_base_lookup_is_unknown_until_it_works(drci, github, repo, stat
 def test_a_crash_in_diagnosis_is_unknown(drci, repo, monkeypatch):
     repo.ci({"unit": SHAPES})
     drci.settle()
-    monkeypatch.setattr("drci.bot.jobs.diagnose.diagnose", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("drci.diagnosis.job.diagnose", lambda *_, **__: 1 / 0)
     pr = failing_pull(repo, SHAPES)
     drci.settle()
 

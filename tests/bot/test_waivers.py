@@ -1,6 +1,7 @@
 """A known failure is excused only while its issue is open."""
 
-from tests.bot.commanding import ASSERTION, findings, opened, say, verdicts
+from tests.bot.commanding import ASSERTION, findings, opened, say
+from tests.bot.stories import verdicts
 
 
 def test_closing_the_issue_turns_the_check_red_at_once(drci, repo):

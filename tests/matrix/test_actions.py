@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 from drci.config import Suite
 from drci.diagnosis import diagnose
-from drci.matrix.actions import WORKFLOW, Ticket, dispatch_inputs, read_title
+from drci.matrix.actions import WORKFLOW, dispatch_inputs, read_title
+from drci.matrix.executor import Ticket
 from drci.matrix.reading import read_outcome
 from drci.model import Category, Cell, Status
 from tests.harness import wait_for

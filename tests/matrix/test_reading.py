@@ -1,7 +1,6 @@
 import pytest
 
 from drci.matrix import logfile
-from drci.matrix import order as order_module
 from drci.matrix.order import Outcome, finished_job
 from drci.matrix.reading import read_outcome
 from drci.model import Gap, Job, Provider, Status
@@ -75,7 +74,7 @@ def test_a_failure_without_a_diagnosis_stays_failed_and_says_why(tmp_path, monke
     assert finished_job(job, failed, log, ()).failures
     assert not finished_job(job, Outcome(Status.PASSED), log, ()).failures
 
-    monkeypatch.setattr(order_module, "diagnose", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("drci.diagnosis.job.diagnose", lambda *_, **__: 1 / 0)
     done = finished_job(job, failed, log, ())
     assert (done.status, done.host, done.gap) == (Status.FAILED, "n1", Gap.CRASHED)
 

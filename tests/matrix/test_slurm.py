@@ -59,13 +59,13 @@ def test_a_served_cell_is_a_sandboxed_job_with_its_gpus_and_limit(
 
 def test_a_job_outlives_the_service_and_is_never_submitted_twice(slurm, checkout, log):
     cell = order("echo once >>runs; until [ -e go ]; do sleep 0.05; done; exit 4")
-    assert not SlurmExecutor.knows(cell, log)
+    assert not SlurmExecutor(None).knows(cell, log)
     with subprocess.Popen([sys.executable, "-c", SERVICE], stdin=subprocess.PIPE) as service:
         service.stdin.write(pickle.dumps((cell, checkout, log)))
         service.stdin.flush()
         wait_for((checkout / "runs").exists)
         service.kill()
-    assert SlurmExecutor.knows(cell, log)
+    assert SlurmExecutor(None).knows(cell, log)
     assert slurm.jobs_of(cell) == ["RUNNING"]
     # As if sbatch's answer had been lost, too.
     (log.parent / f"{cell.id}.slurm/job").write_text("")

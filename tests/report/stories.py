@@ -27,6 +27,7 @@ from drci.model import (
 )
 from drci.report.links import Links
 from drci.report.style import Style
+from drci.verdict import conclude
 
 HEAD, BASE = "eaa2897" + "1" * 33, "7b4a766" + "2" * 33
 REPO = Repo(7, "acme/engine", "https://github.example/acme/engine", "main", private=False)
@@ -95,7 +96,9 @@ def summary(answer, *findings, others=(), **fields):
     jobs |= {job.name: job for job in others}
     running = answer is Answer.RUNNING
     made = Summary(REPO, PULL, BASE, answer, running, tuple(jobs.values()), findings)
-    return replace(made, **fields)
+    made = replace(made, **fields)
+    concluded = conclude(made.jobs, made.findings, made.running, made.held_as_stale is not None)
+    return replace(made, conclusion=concluded.conclusion)
 
 
 def green(**fields):

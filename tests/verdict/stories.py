@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from drci.model import Category, Commit, Failure, Job, Provider, Pull, Status
-from drci.verdict import Evidence, answer, judge
+from drci.verdict import Evidence, conclude, judge
 
 NOW = datetime(2026, 3, 1, tzinfo=UTC)
 PULL = Pull(7, "Compress gradients", "contributor", "", "head", "topic", "main")
@@ -74,4 +74,4 @@ def reasons(jobs, *base_jobs, **fields):
 
 
 def answered(jobs, *base_jobs, **fields):
-    return answer(jobs, judged(jobs, *base_jobs, **fields), running=False)
+    return conclude(jobs, judged(jobs, *base_jobs, **fields), running=False).answer

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from drci.model import Answer, Commit, Gap, Reason, Remedy, Status, Verdict
-from drci.verdict import base_result
+from drci.verdict import awaiting_base
 from tests.verdict.stories import (
     BUG,
     EXIT_1,
@@ -12,7 +12,6 @@ from tests.verdict.stories import (
     OTHER,
     PULL,
     answered,
-    evidence_for,
     flaked,
     job,
     judged,
@@ -65,7 +64,7 @@ def test_these_prove_neither_presence_nor_absence(fields, failures):
     jobs, base = [job(BUG)], on_main("c5", *failures, **fields)
     assert reasons(jobs, base) == {"bug": Reason.NO_BASE_RESULT}
     assert answered(jobs, base) is Answer.UNKNOWN
-    assert base_result(PULL, jobs[0], evidence_for(jobs, base)) is None
+    assert [waiting for _, waiting in awaiting_base(judged(jobs, base))] == jobs
 
 
 def test_a_commit_that_is_not_an_ancestor_is_no_evidence():
@@ -79,7 +78,7 @@ def test_a_base_that_died_before_its_tests_does_not_blame_the_pull_request():
 def test_a_cancelled_base_job_is_passed_over():
     jobs, base = [job(BUG)], [on_main("c4", BUG), on_main("c5", status=Status.CANCELLED)]
     assert reasons(jobs, *base) == {"bug": Reason.FAILS_ON_BASE}
-    assert base_result(PULL, jobs[0], evidence_for(jobs, *base)) == base[0]
+    assert [finding.proof for finding in judged(jobs, *base)] == base[:1]
 
 
 def test_an_old_pass_blames_nobody_when_the_base_may_have_broken_since():

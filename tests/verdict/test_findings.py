@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from drci.model import Answer, Category, Cell, Gap, Reason, Remedy, Status
-from drci.verdict import answer
+from drci.verdict import conclude
 from tests.verdict.stories import (
     BUG,
     NETWORK,
@@ -124,4 +124,4 @@ def test_a_failure_of_the_pull_request_below_is_named_but_not_excused():
 )
 def test_the_answer_without_findings(statuses, running, expected):
     jobs = [job(name=status, status=status) for status in statuses]
-    assert answer(jobs, (), running) is expected
+    assert conclude(jobs, (), running).answer is expected

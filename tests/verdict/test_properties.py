@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from drci.model import Answer, Category, Commit, Gap, Reason, Status
-from drci.verdict import answer, judge, newest
+from drci.verdict import conclude, judge, newest
+from drci.verdict.news import Place, Result, could_change
 from tests.verdict.stories import (
     BUG,
     EXIT_1,
@@ -72,7 +73,7 @@ def test_order_and_repetition_of_the_inputs_never_matter(seed):
     )
     findings = judge(PULL, jobs, evidence, NOW)
     assert judge(PULL, shuffled(jobs), mixed, NOW) == findings
-    assert answer(shuffled(jobs), findings, False) is answer(newest(jobs), findings, False)
+    assert conclude(shuffled(jobs), findings, False) == conclude(newest(jobs), findings, False)
     assert len({finding.id for finding in findings}) == len(findings)
 
 
@@ -103,4 +104,43 @@ def test_every_failure_of_a_newest_execution_is_listed(seed):
         listed = {signature for found in mine for signature in found.signatures}
         assert {seen.signature for seen in last.failures} <= listed
         if last.status is Status.FAILED:
-            assert answer(jobs, findings, running=False) is not Answer.CLEAR
+            assert conclude(jobs, findings, running=False).answer is not Answer.CLEAR
+
+
+def place_of(made):
+    if made.branch != "main":
+        return Place.ELSEWHERE
+    return Place.LATER if made.sha == "c6" else Place.UP_TO_THE_BASE
+
+
+def with_results(evidence, results):
+    """As the store hands them over: by where each one ran."""
+    by_place = {place: [each for each in results if place_of(each) is place] for place in Place}
+    return replace(
+        evidence,
+        base_jobs=by_place[Place.UP_TO_THE_BASE],
+        newest_base_jobs=by_place[Place.LATER],
+        sightings=results,
+    )
+
+
+@settings(QUICK, max_examples=600)
+@given(SEEDS)
+def test_a_result_that_overturns_a_finding_refreshes_its_pull_request(seed):
+    random = Random(seed)
+    jobs, evidence = world(random)
+    results = [*(each for each in evidence.base_jobs if each.branch), *evidence.sightings]
+    results = [each for each in results if each.status is not Status.RUNNING]
+    random.shuffle(results)
+
+    def grounds(findings):
+        return {(f.reason, f.base_fixed_by, f.signatures) for f in findings}
+
+    before = judge(PULL, jobs, with_results(evidence, []), NOW)
+    for count, news in enumerate(results, 1):
+        known = results[:count]
+        after = judge(PULL, jobs, with_results(evidence, known), NOW)
+        if grounds(before) - grounds(after):
+            result = Result(news, [j for j in known if (j.name, j.code) == (news.name, news.code)])
+            assert any(could_change(finding, result, place_of(news)) for finding in before)
+        before = after

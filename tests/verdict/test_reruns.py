@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from drci.model import Answer, Category, Gap, Reason, Remedy, Status, Verdict, Waiver
-from drci.verdict import answer, newest
+from drci.verdict import conclude, newest
 from tests.verdict.stories import (
     BUG,
     EXIT_1,
@@ -49,7 +49,7 @@ def test_a_flake_beside_a_new_failure_shows_both_and_stays_red():
     jobs = [job(FLAKE, BUG)]
     findings = judged(jobs, GREEN, sightings=flaked(FLAKE))
     assert [finding.verdict for finding in findings] == [Verdict.NEW, Verdict.FLAKY]
-    assert answer(jobs, findings, running=True) is Answer.BLOCKED
+    assert conclude(jobs, findings, running=True).answer is Answer.BLOCKED
 
 
 def test_a_flaky_test_with_another_error_is_new_and_so_is_one_that_fails_again():

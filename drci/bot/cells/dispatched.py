@@ -8,53 +8,42 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from drci.bot.affected import readers_of_job
-from drci.bot.cells import budget as budgeting
-from drci.bot.cells import queue as cells
+from drci.bot.affected import affected_by_job
+from drci.bot.cells import budget, queue
 from drci.bot.notes import DISPATCHED_AT
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps
-from drci.config import Suite
-from drci.diagnosis import diagnose_text
-from drci.github.errors import NotFoundError, RefusedError, UnavailableError
-from drci.matrix.actions import WORKFLOW, Ticket, dispatch_inputs, read_title
-from drci.matrix.order import Outcome, finished_job
+from drci.github.errors import NotFoundError, UnavailableError
+from drci.matrix.actions import WORKFLOW, WORKFLOW_PATH, read_title
+from drci.matrix.executor import Ticket
+from drci.matrix.order import Outcome, with_outcome
 from drci.matrix.reading import read_outcome
-from drci.model import Gap, Job, Provider, Pull, Run, Status, Text, UserError
-from drci.providers import actions
+from drci.model import Gap, Job, Pull, Run, Status, UserError
+from drci.providers.actions.system import files_of
+from drci.providers.statuses import STATUSES
+from drci.report.not_run import NotRun
 
-WORKFLOW_PATH = f".github/workflows/{WORKFLOW}"
 TIME_TO_APPEAR = timedelta(seconds=20)
 LOST_AFTER = timedelta(hours=1)
 RUNS_SEARCHED = 300
-NEVER_APPEARED = Text("its workflow run never appeared", "对应的 workflow 运行始终没有出现")
 
 
-def dispatch(scope: Scope, job: Job, suite: Suite) -> Job:
-    """Dispatches the cell, unless an earlier try did and only its answer was lost."""
-    assert job.cell and job.base_sha
-    cell_id = job.key.removeprefix(cells.KEY_PREFIX)
-    tried_at = scope.data.notes.get(DISPATCHED_AT, job.key)
+def note_dispatch(scope: Scope, job: Job) -> None:
+    scope.data.notes.put(DISPATCHED_AT, job.key, scope.bot.now())
+
+
+def started_earlier(scope: Scope, job: Job) -> Job | None:
+    """The job as it now is, if an earlier try dispatched it and only the answer was lost."""
     if job.run_id:
         return job
-    if tried_at:
-        for run, ticket in _recent(scope):
-            if ticket.id == cell_id:
-                return _updated(scope, job, run)
-        if scope.bot.now() - tried_at < TIME_TO_APPEAR:
-            raise UnavailableError("the dispatched run is not listed yet", retry_after=5)
-    head = cells.head_of(job)
-    pull = scope.data.pulls.get(job.pull or 0)
-    branch = job.branch or (scope.evidence_branch(pull) if pull else "")
-    ticket = Ticket(cell_id, job.cell, job.pull, head, job.base_sha, branch, job.experiment)
-    scope.data.notes.put(DISPATCHED_AT, job.key, scope.bot.now())
-    try:
-        inputs = dispatch_inputs(ticket, suite)
-        scope.github.workflows.dispatch(WORKFLOW, scope.repo.default_branch, inputs)
-    except RefusedError as error:
-        reason = Text(f"GitHub refused: {error.message}", f"GitHub 拒绝了请求：{error.message}")
-        return replace(job, status=Status.NOT_RUN, not_run_because=reason)
-    return job
+    if not (tried_at := scope.data.notes.get(DISPATCHED_AT, job.key)):
+        return None
+    for run, ticket in _recent(scope):
+        if queue.key_of(ticket) == job.key:
+            return _updated(scope, job, run)
+    if scope.bot.now() - tried_at < TIME_TO_APPEAR:
+        raise UnavailableError("the dispatched run is not listed yet", retry_after=5)
+    return None
 
 
 def follow(scope: Scope, run: Run) -> FollowUps:
@@ -65,7 +54,7 @@ def follow(scope: Scope, run: Run) -> FollowUps:
         return []
     is_duplicate = job.run_id not in (None, run.id)
     is_unwanted = is_duplicate or job.status is Status.CANCELLED
-    if is_unwanted and run.attempt == 1 and not run.conclusion and not scope.bot.shadow:
+    if is_unwanted and run.attempt == 1 and not run.conclusion:
         scope.github.workflows.cancel(run.id)
     if is_duplicate:
         return []
@@ -73,7 +62,7 @@ def follow(scope: Scope, run: Run) -> FollowUps:
         job = _updated(scope, job, run)
     if run.attempt > 1 and run.conclusion:
         _record_rerun(scope, job, run)
-    return readers_of_job(scope, job) if run.conclusion else []
+    return affected_by_job(scope, job) if run.conclusion else []
 
 
 def discover(scope: Scope, pull: Pull) -> None:
@@ -93,7 +82,7 @@ def catch_up(scope: Scope) -> FollowUps:
         job: scope.data.notes.get(DISPATCHED_AT, job.key) for job in scope.data.jobs.running()
     }
     dispatched = {job: at for job, at in running.items() if at}
-    runs = {cells.KEY_PREFIX + t.id: run for run, t in _recent(scope)} if dispatched else {}
+    runs = {queue.key_of(t): run for run, t in _recent(scope)} if dispatched else {}
     follow_ups: FollowUps = []
     for job, at in dispatched.items():
         run = runs.get(job.key)
@@ -102,10 +91,10 @@ def catch_up(scope: Scope) -> FollowUps:
         if run:
             follow_ups += follow(scope, run)
         elif scope.bot.now() - at > LOST_AFTER:
-            lost = replace(job, status=Status.NOT_RUN, not_run_because=NEVER_APPEARED)
+            lost = replace(job, status=Status.NOT_RUN, not_run_because=NotRun.NEVER_APPEARED.text())
             scope.data.jobs.save(lost, only_if=Status.RUNNING)
             scope.data.spending.settle(lost.key, 0)
-            follow_ups += readers_of_job(scope, lost)
+            follow_ups += affected_by_job(scope, lost)
     return follow_ups
 
 
@@ -124,24 +113,9 @@ def _ticket_of(scope: Scope, run: Run) -> Ticket | None:
 
 
 def _job_of(scope: Scope, ticket: Ticket, run: Run) -> Job | None:
-    key = cells.KEY_PREFIX + ticket.id
     if not scope.bot.stateless:
-        return scope.data.jobs.get(key)
-    job = Job(
-        key=key,
-        name=ticket.cell.name,
-        provider=Provider.CELL,
-        status=Status.RUNNING,
-        sha=ticket.head or ticket.base,
-        code=cells.code_of(ticket.head, ticket.base),
-        branch=None if ticket.head else ticket.branch,
-        pull=ticket.pull,
-        base_sha=ticket.base,
-        started_at=run.created_at,
-        cell=ticket.cell,
-        experiment=ticket.experiment,
-    )
-    return scope.data.jobs.add(job)
+        return scope.data.jobs.get(queue.key_of(ticket))
+    return scope.data.jobs.add(queue.job_of(ticket, run.created_at))
 
 
 def _updated(scope: Scope, job: Job, run: Run) -> Job:
@@ -165,22 +139,22 @@ def _record_rerun(scope: Scope, first: Job, run: Run) -> None:
 
 def _finished(scope: Scope, job: Job, run: Run) -> Job:
     assert job.cell
-    workflows, gpus = scope.github.workflows, budgeting.gpus_of(scope, job.cell)
-    status = actions.STATUSES.get(run.conclusion or "", Status.FAILED)
+    workflows, gpus = scope.github.workflows, budget.gpus_of(scope, job.cell)
+    status = STATUSES.get(run.conclusion or "", Status.FAILED)
     listed = next((each for each in workflows.jobs(run.id) if each.attempt == run.attempt), None)
     if listed is None:
         status = Status.CANCELLED if status is Status.CANCELLED else Status.FAILED
         return replace(job, status=status, gap=Gap.NO_LOG, finished_at=scope.bot.now())
     with TemporaryDirectory(prefix="drci-") as folder:
-        log = Path(folder) / "cell.log"
-        gap = actions.save_log(workflows, listed.id, log)
-        outcome = Outcome(status, gpus=gpus) if gap is Gap.NO_LOG else read_outcome(log, status)
-        times = {"started_at": listed.started_at, "finished_at": listed.finished_at}
-        outcome = replace(outcome, host=listed.runner, **times)  # type: ignore[arg-type]
-        job = finished_job(replace(job, url=listed.url), outcome, log, scope.config.rules)
-        with suppress(UserError, OSError):
-            scope.data.logs.save(job.key, log)
-    if job.gap is Gap.NO_LOG:
-        lost = diagnose_text("\n".join(workflows.annotations(listed.id))).failures
-        return replace(job, failures=lost, gap=None if lost else Gap.NO_LOG)
-    return replace(job, gap=job.gap or gap) if job.status is Status.FAILED else job
+        files = files_of(workflows, listed.id, Path(folder))
+        outcome = read_outcome(files.log, status) if files.log else Outcome(status, gpus=gpus)
+        outcome = replace(
+            outcome,
+            host=listed.runner,
+            started_at=listed.started_at,
+            finished_at=listed.finished_at,
+        )
+        if files.log:
+            with suppress(UserError, OSError):
+                scope.data.logs.save(job.key, files.log)
+        return with_outcome(replace(job, url=listed.url), outcome, files, scope.config.rules)

@@ -8,8 +8,12 @@ from functools import cache, partial
 from zlib import crc32
 
 import drci_rerun as policy
-from drci.bot.commands.carry_out import Request, carry_out, rerun_finding, run_afresh
+from drci.bot.commands.carry_out import carry_out
+from drci.bot.commands.request import Request
+from drci.bot.commands.rerun import rerun_finding
+from drci.bot.commands.run import run_afresh
 from drci.bot.notes import ANSWERS, CONFIG_FILE
+from drci.bot.pulls import waivers
 from drci.bot.pulls.replies import CommandRefusedError, answer, refusal
 from drci.bot.scope import Scope
 from drci.bot.tasks import ButtonPressed, Commented, FollowUps, Refresh
@@ -31,7 +35,7 @@ def on_commented(scope: Scope, task: Commented) -> FollowUps:
     comment = task.comment
     scope.data.notes.drop(CONFIG_FILE)
     commands = policy.parse(comment.body, scope.config.alias)
-    if not commands or scope.bot.shadow:
+    if not commands:
         return []
     # A locked conversation takes no reaction, and a maintainer can still give commands in it.
     with suppress(RefusedError):
@@ -71,7 +75,7 @@ def on_button_pressed(scope: Scope, task: ButtonPressed) -> FollowUps:
             return () if is_double_click else (refused.reply,)
         return ()
 
-    if scope.bot.shadow or not (task.button in BUTTONS or task.button.startswith(FINDING_BUTTON)):
+    if not (task.button in BUTTONS or task.button.startswith(FINDING_BUTTON)):
         return []
     replies = scope.data.notes.remember(ANSWERS, task.delivery, obey)
     answer(scope, task.pull, crc32(task.delivery.encode()), replies, task.user)
@@ -146,12 +150,7 @@ def _refreshes(scope: Scope, pull: int, user: str, commands: Sequence[object]) -
     """A waiver, and an author's mute, reach other pull requests too."""
     numbers = {pull}
     if any(isinstance(command, policy.Known) for command in commands):
-        waived = {waiver.signature for waiver in scope.data.waivers.all()}
-        numbers |= {
-            summary.pull.number
-            for summary in scope.data.pulls.open_summaries_with_findings()
-            if any(not f.excused and waived.intersection(f.signatures) for f in summary.findings)
-        }
+        numbers |= waivers.pulls_to_excuse(scope)
     if policy.Mute(me=True) in commands or policy.Unmute(me=True) in commands:
         numbers |= {each.number for each in scope.data.pulls.open() if each.author == user}
     return [Refresh(scope.repo.id, number) for number in sorted(numbers)]

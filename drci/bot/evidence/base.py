@@ -3,24 +3,19 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from drci.bot.notes import ANCESTRY, CLAIMED_BASE, IS_ON_BRANCH, MERGE_BASE, RECENT_HISTORY
 from drci.bot.scope import Scope
-from drci.diagnosis import diagnose
 from drci.github.errors import NotFoundError
-from drci.model import Commit, Job, Provider, Pull, Status, UserError
-from drci.providers import actions
+from drci.model import Commit, Job, Provider, Pull, Status
 from drci.verdict import age
 
-LOG_START_BYTES = 500_000
 PASSING_LOGS_READ = 2
 
 
 def tested_base(scope: Scope, pull: Pull, job: Job, jobs: Sequence[Job]) -> str:
     """The base that checkout printed, if it is on the base branch; else the merge base."""
-    if job.provider is Provider.CELL and job.base_sha:
+    if job.provider == Provider.CELL and job.base_sha:
         return job.base_sha
     branch = scope.evidence_branch(pull)
     of_same_code = sorted((other for other in jobs if other.code == job.code), key=age)
@@ -61,12 +56,6 @@ def recent_history(scope: Scope, branch: str) -> tuple[Commit, ...]:
     return scope.data.notes.remember(RECENT_HISTORY, branch, fetch)
 
 
-def notice_result(scope: Scope, branch: str, sha: str) -> None:
-    known = scope.data.notes.get(RECENT_HISTORY, branch)
-    if known and all(commit.sha != sha for commit in known):
-        scope.data.notes.drop(RECENT_HISTORY, branch)
-
-
 def _is_on_branch(scope: Scope, sha: str, branch: str) -> bool:
     def ask() -> bool:
         with suppress(NotFoundError):
@@ -78,22 +67,12 @@ def _is_on_branch(scope: Scope, sha: str, branch: str) -> bool:
 
 
 def _claimed_by_passing_job(scope: Scope, of_same_code: Sequence[Job]) -> str | None:
-    """A passing job's log is read only for this, and only its start. Not every job checks out."""
+    """A passing job's log is read only for this. Not every job checks out."""
 
     def read(job: Job) -> str:
-        with TemporaryDirectory(prefix="drci-") as folder, suppress(NotFoundError, UserError):
-            log = Path(folder) / "job.log"
-            scope.github.workflows.save_log(actions.id_of(job), log, LOG_START_BYTES)
-            head, base = diagnose(log).tested_merge or ("", "")
-            return base if head == job.sha else ""
-        return ""
+        return scope.system(job.provider).claimed_base(job) or ""
 
-    passed = [
-        job
-        for job in of_same_code
-        if job.provider is Provider.ACTIONS and job.status is Status.PASSED
-        if not actions.is_from_push(job)
-    ]
+    passed = [job for job in of_same_code if job.status is Status.PASSED and not job.is_from_push]
     claims = (
         scope.data.notes.remember(CLAIMED_BASE, job.key, partial(read, job))
         for job in passed[:PASSING_LOGS_READ]

@@ -7,8 +7,8 @@ from datetime import timedelta
 from functools import cache
 from itertools import takewhile
 
-from drci.bot.evidence import base as bases
-from drci.bot.evidence.head import jobs_of_head
+from drci.bot.evidence import base
+from drci.bot.evidence.head import load_head
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
 from drci.bot.scope import Scope
@@ -78,8 +78,8 @@ def _with_base(
     scope: Scope, pull: Pull, jobs: Sequence[Job], failed: Sequence[Job], evidence: Evidence
 ) -> Evidence:
     branch = evidence.base_branch
-    tested = {job.key: bases.tested_base(scope, pull, job, jobs) for job in failed}
-    ancestry = {sha: bases.ancestry(scope, sha) for sha in set(tested.values())}
+    tested = {job.key: base.tested_base(scope, pull, job, jobs) for job in failed}
+    ancestry = {sha: base.ancestry(scope, sha) for sha in set(tested.values())}
     base_jobs: dict[str, Job] = {}
     for sha, commits in ancestry.items():
         on_this_base = [job for job in failed if tested[job.key] == sha]
@@ -101,7 +101,7 @@ def _results(
 ) -> list[Job]:
     """Cells do not run on every push, so an older base says too little about one."""
     shas = [commit.sha for commit in commits]
-    cells = {job.name for job in failed if job.provider is Provider.CELL}
+    cells = {job.name for job in failed if job.provider == Provider.CELL}
     others = {job.name for job in failed} - cells
     missing = set(others)
     for sha in shas[:COMMITS_FETCHED_ON_DEMAND]:
@@ -114,7 +114,7 @@ def _results(
 def _results_since(
     scope: Scope, branch: str, tested: Collection[str], names: Collection[str]
 ) -> list[Job]:
-    history = bases.recent_history(scope, branch)
+    history = base.recent_history(scope, branch)
     newer = [commit.sha for commit in takewhile(lambda each: each.sha not in tested, history)]
     if newer and scope.bot.stateless:
         sync_commit(scope, newer[0])
@@ -142,7 +142,7 @@ def _jobs_below(scope: Scope, pull: Pull) -> list[Job]:
     try:
         below = scope.data.pulls.get(pull.below) or scope.fetch_pull(pull.below)
         sync_commit(scope, below.head_sha)
-        return read_all(scope, jobs_of_head(scope, below))
+        return read_all(scope, load_head(scope, below).jobs)
     except ApiError as error:
         log.warning("cannot read #%d, below #%d: %s", pull.below, pull.number, error)
         return []

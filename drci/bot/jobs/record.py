@@ -1,30 +1,32 @@
 """Record Actions runs and their jobs, as webhooks report them or by asking."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
-from drci.bot.affected import readers_of_commit, readers_of_evidence
-from drci.bot.cells import dispatched as dispatched_cells
-from drci.bot.jobs import statuses as other_ci
+from drci.bot.affected import affected_by_commit, affected_by_evidence
+from drci.bot.cells import dispatched
+from drci.bot.jobs.statuses import sync_statuses, with_pull
 from drci.bot.notes import SYNCED
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps, JobFinished, Refresh, RunChanged
 from drci.github.payloads import ActionsJob
 from drci.model import Gap, Job, Pull, Run, Status
-from drci.providers import actions
+from drci.providers.actions.jobs import TESTING_EVENTS, base_branch_of, job_of, job_of_broken_run
 
 
 def on_run_changed(scope: Scope, task: RunChanged) -> FollowUps:
     run = task.run
     scope.data.runs.save(run)
-    if run.event not in actions.TESTING_EVENTS:
-        return dispatched_cells.follow(scope, run)
-    follow_ups = _after(scope, collect(scope, run)) if run.conclusion else []
-    if run.conclusion and actions.base_branch_of(run):
+    if run.event not in TESTING_EVENTS:
+        return dispatched.follow(scope, run)
+    follow_ups: FollowUps = []
+    if run.conclusion:
+        _collect(scope, run)
+        follow_ups = _after(scope, [j for j in scope.data.jobs.on(run.sha) if j.run_id == run.id])
+    if run.conclusion and base_branch_of(run):
         # Coverage is compared with this run's, also where there is no finding.
         tested_on_it = scope.data.pulls.open_numbers_on_base(run.sha)
         follow_ups += [Refresh(scope.repo.id, number) for number in tested_on_it]
-    return list(dict.fromkeys(follow_ups + readers_of_commit(scope, run.sha, run)))
+    return list(dict.fromkeys(follow_ups + affected_by_commit(scope, run.sha, run)))
 
 
 def on_job_finished(scope: Scope, task: JobFinished) -> FollowUps:
@@ -34,15 +36,14 @@ def on_job_finished(scope: Scope, task: JobFinished) -> FollowUps:
     return _after(scope, [job]) if job and not can_wait else []
 
 
-def collect(scope: Scope, run: Run) -> list[Job]:
+def _collect(scope: Scope, run: Run) -> None:
     """Stores every job of a run that has ended, whether or not its webhook came."""
     if not scope.data.runs.is_collected(run):
         jobs = _record_all(scope, run)
         failed_somewhere = any(job.status in (Status.FAILED, Status.CANCELLED) for job in jobs)
         if run.conclusion not in ("success", "neutral", "skipped") and not failed_somewhere:
-            scope.data.jobs.add(actions.job_of_broken_run(run))
+            scope.data.jobs.add(job_of_broken_run(run))
         scope.data.runs.mark_collected(run)
-    return [job for job in scope.data.jobs.on(run.sha) if job.run_id == run.id]
 
 
 def sync_commit(scope: Scope, sha: str, *, confirm_end: bool = False) -> None:
@@ -52,26 +53,31 @@ def sync_commit(scope: Scope, sha: str, *, confirm_end: bool = False) -> None:
     """
     if not scope.data.notes.get(SYNCED, sha):
         for run in _sync_runs(scope, sha):
-            if not run.conclusion and run.event in actions.TESTING_EVENTS:
+            if not run.conclusion and run.event in TESTING_EVENTS:
                 _record_all(scope, run)
-        other_ci.sync(scope, sha)
+        sync_statuses(scope, sha)
         scope.data.notes.put(SYNCED, sha, True)
     elif confirm_end and all(run.conclusion for run in testing_runs(scope, sha)):
         _sync_runs(scope, sha)
     for run, collected in testing_runs(scope, sha).items():
         if run.conclusion and not collected:
-            collect(scope, run)
+            _collect(scope, run)
 
 
 def sync_head(scope: Scope, pull: Pull) -> None:
     if scope.bot.stateless:
-        dispatched_cells.discover(scope, pull)
+        dispatched.discover(scope, pull)
     sync_commit(scope, pull.head_sha, confirm_end=True)
+
+
+def forget_sync(scope: Scope, sha: str) -> None:
+    """Makes the next sync ask GitHub again."""
+    scope.data.notes.drop(SYNCED, sha)
 
 
 def _sync_runs(scope: Scope, sha: str) -> list[Run]:
     known = scope.data.runs.on(sha)
-    runs = scope.github.workflows.runs_on(sha, actions.TESTING_EVENTS)
+    runs = scope.github.workflows.runs_on(sha, TESTING_EVENTS)
     for run in runs:
         if run not in known:
             scope.data.runs.save(run)
@@ -83,9 +89,7 @@ def _sync_runs(scope: Scope, sha: str) -> list[Run]:
 def testing_runs(scope: Scope, sha: str) -> dict[Run, bool]:
     """The newest attempt of each run that tests the commit, and whether it is collected."""
     runs = scope.data.runs.on(sha)
-    return {
-        run: collected for run, collected in runs.items() if run.event in actions.TESTING_EVENTS
-    }
+    return {run: collected for run, collected in runs.items() if run.event in TESTING_EVENTS}
 
 
 def _record_all(scope: Scope, run: Run) -> list[Job]:
@@ -98,20 +102,17 @@ def _record(scope: Scope, listed: ActionsJob) -> Job | None:
     if run is None:
         run = scope.github.workflows.run(listed.run_id, listed.attempt)
         scope.data.runs.save(run)
-    if run.event not in actions.TESTING_EVENTS:
+    if run.event not in TESTING_EVENTS:
         return None
-    job = actions.job_of(listed, run, scope.config.retries.runner_gpus)
-    if job is None:
-        return None
-    pulls = scope.data.heads.pulls_with(job.sha) if job.branch != scope.repo.default_branch else []
-    return scope.data.jobs.add(replace(job, pull=min(pulls, default=None)))
+    job = job_of(listed, run, scope.config.retries.runner_gpus)
+    return scope.data.jobs.add(with_pull(scope, job)) if job else None
 
 
 def _after(scope: Scope, jobs: Sequence[Job]) -> FollowUps:
     """A pass does not refresh its own pull request: the end of its run does."""
     unread = (job for job in jobs if job.gap is Gap.UNREAD and not _cancelled_by_push(scope, job))
     diagnoses: FollowUps = [Diagnose(scope.repo.id, job.key) for job in unread]
-    return diagnoses + readers_of_evidence(scope, [j for j in jobs if j.gap is not Gap.UNREAD])
+    return diagnoses + affected_by_evidence(scope, [j for j in jobs if j.gap is not Gap.UNREAD])
 
 
 def _cancelled_by_push(scope: Scope, job: Job) -> bool:

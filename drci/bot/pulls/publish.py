@@ -23,9 +23,6 @@ log = logging.getLogger(__name__)
 
 def publish(scope: Scope, summary: Summary) -> None:
     pull = summary.pull
-    scope.data.pulls.save_summary(summary)
-    if scope.bot.shadow:
-        return
     try:
         _write_comment(scope, summary)
         if pull.merged_as and scope.config.greeting:
@@ -64,14 +61,14 @@ def own_comments(scope: Scope, number: int, marker: str) -> list[Comment]:
 
 
 def post_once(scope: Scope, number: int, marker: str, body: str) -> None:
-    if not scope.bot.shadow and not own_comments(scope, number, marker):
+    if not own_comments(scope, number, marker):
         scope.github.post_comment(number, body)
 
 
 def write_check(scope: Scope, sha: str, external_id: str, check: CheckOutput) -> None:
     subject, digest = check_subject(sha, external_id), _digest(repr(check))
     written = scope.data.notes.get(CHECK, subject)
-    if scope.bot.shadow or (written and written.digest == digest):
+    if written and written.digest == digest:
         return
     if written is None and not scope.bot.stateless:
         written = Written()

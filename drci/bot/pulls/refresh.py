@@ -4,53 +4,84 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
-from drci.bot.cells import queue as cells
-from drci.bot.evidence.assess import assess, pending_diagnoses
-from drci.bot.evidence.coverage import with_remarks
+from drci.bot.cells import queue
+from drci.bot.cells.on_base import run_on_base
+from drci.bot.evidence.assess import Assessment, assess, pending_diagnoses
+from drci.bot.evidence.coverage import remarks_on
+from drci.bot.evidence.head import load_head
 from drci.bot.jobs.record import sync_head, testing_runs
-from drci.bot.notes import FETCHED_HEAD, SYNCED
-from drci.bot.pulls import conflicts
-from drci.bot.pulls import publish as publishing
-from drci.bot.pulls import reruns as rerunning
-from drci.bot.pulls import stale as reminding
+from drci.bot.notes import EVIDENCE_STAMP, FETCHED_HEAD, SYNCED, Remarks
+from drci.bot.pulls import conflicts, publish, reruns, stale
+from drci.bot.pulls.summary import Started, summarise
 from drci.bot.scope import Scope
 from drci.bot.tasks import Again, FollowUps, Refresh
 from drci.github.errors import ApiError, NotFoundError, UnavailableError
-from drci.model import Pull, Reason, Status, Summary
-from drci.verdict import answer
+from drci.model import Pull, Reason, Summary
 
 log = logging.getLogger(__name__)
 
-WAITS_BEFORE_ANOTHER_LOOK = (3, 10, 30, 120, 600)
+# No webhook says that GitHub has worked out `mergeable`, or that a look-up works again.
+ANOTHER_LOOK = Again((3, 10, 30, 120, 600))
 
 
 def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
+    """Sync, load the head, judge, act and publish."""
     fetched = _fetch_pull(scope, task.pull)
     pull = (conflicts.with_last_conflict if fetched.open else _with_landing)(scope, fetched)
     sync_head(scope, pull)
-    cells.cancel_superseded(scope, pull)
-    if diagnoses := pending_diagnoses(scope, pull.head_sha):
-        return diagnoses + cells.launches(scope, pull)
-    last, summary = scope.data.pulls.summary(pull.number), assess(scope, pull)
-    if pull.conflicts:
-        files = conflicts.changed_on_both_sides(scope, pull)
-        summary = replace(summary, changed_on_both_sides=files)
-    unsettled = any(finding.reason is Reason.BASE_LOOKUP_FAILED for finding in summary.findings)
-    try:
-        summary = with_remarks(scope, summary)
-    except ApiError as error:
-        log.warning("cannot read the artifacts of #%d: %s", pull.number, error)
-        unsettled |= isinstance(error, UnavailableError)
-    if pull.open and scope.bot.starts_jobs and not scope.bot.shadow:
-        summary = rerunning.advance(scope, summary)
-        summary = cells.run_on_base(scope, summary)
-        summary = replace(summary, answer=answer(summary.jobs, summary.findings, summary.running))
-    publishing.publish(scope, reminding.hold_or_clear(scope, summary))
-    follow_ups = cells.launches(scope, pull)
-    if not unsettled and _missed_news(scope, summary, last):
+    queue.cancel_superseded(scope, pull)
+    head = load_head(scope, pull)
+    if diagnoses := pending_diagnoses(scope, head):
+        return diagnoses + queue.launches(scope, pull)
+
+    last, stamp = scope.data.pulls.summary(pull.number), scope.data.notes.get(EVIDENCE_STAMP)
+    assessed = assess(scope, head)
+    remarks, lookup_failed = _remarks(scope, assessed)
+    lookup_failed |= any(each.reason is Reason.BASE_LOOKUP_FAILED for each in assessed.findings)
+
+    started = _act(scope, assessed) if pull.open and not scope.bot.shadow else Started()
+    held = stale.hold(scope, head, head.running or started.running)
+    summary = summarise(scope, assessed, remarks, started, held)
+    scope.data.pulls.save_summary(summary)
+    if not scope.bot.shadow:
+        stale.take_back_reminder(scope, head, summary.running)
+        publish.publish(scope, summary)
+
+    follow_ups = queue.launches(scope, pull)
+    if not lookup_failed and _may_have_missed_news(scope, summary, last, stamp):
         follow_ups.append(Refresh(scope.repo.id, pull.number))
-    unsettled |= fetched.open and fetched.conflicts is None
-    return [*follow_ups, Again(WAITS_BEFORE_ANOTHER_LOOK)] if unsettled else follow_ups
+    if lookup_failed or (fetched.open and fetched.conflicts is None):
+        follow_ups.append(ANOTHER_LOOK)
+    return follow_ups
+
+
+def _act(scope: Scope, assessed: Assessment) -> Started:
+    retries = reruns.advance(scope, assessed)
+    return Started(retries, run_on_base(scope, assessed.base_branch, assessed.findings))
+
+
+def _may_have_missed_news(
+    scope: Scope, summary: Summary, last: Summary | None, stamp: str | None
+) -> bool:
+    """New evidence wakes the findings that are stored, so it passes by those still being made."""
+    is_new = last is None or _grounds(last) != _grounds(summary)
+    return bool(summary.findings) and is_new and scope.data.notes.get(EVIDENCE_STAMP) != stamp
+
+
+def _grounds(summary: Summary) -> list[object]:
+    return [
+        (each.id, each.reason, each.base_fixed_by, [job.key for job in each.jobs])
+        for each in summary.findings
+    ]
+
+
+def _remarks(scope: Scope, assessed: Assessment) -> tuple[Remarks, bool]:
+    """Also whether they are missing for a reason that will pass."""
+    try:
+        return remarks_on(scope, assessed), False
+    except ApiError as error:
+        log.warning("cannot read the artifacts of #%d: %s", assessed.head.pull.number, error)
+        return Remarks(), isinstance(error, UnavailableError)
 
 
 def _fetch_pull(scope: Scope, number: int) -> Pull:
@@ -69,24 +100,7 @@ def _only_waits(scope: Scope, pull: Pull) -> bool:
     active = {run.id for run in testing_runs(scope, pull.head_sha) if not run.conclusion}
     if not (active and pull.open and pull.conflicts is False) or scope.data.reruns.of(pull.number):
         return False
-    jobs = scope.data.jobs.on(pull.head_sha)
-    return all(job.run_id in active for job in jobs if job.status is Status.FAILED)
-
-
-def _missed_news(scope: Scope, published: Summary, last: Summary | None) -> bool:
-    """New evidence wakes the findings that are stored, so it passes by those still being made."""
-
-    def grounds(summary: Summary) -> list[object]:
-        return [
-            (each.id, each.reason, each.base_fixed_by, [job.key for job in each.jobs])
-            for each in summary.findings
-        ]
-
-    if scope.bot.stateless or not published.findings:
-        return False
-    if last and grounds(last) == grounds(published):
-        return False
-    return grounds(assess(scope, published.pull)) != grounds(published)
+    return all(job.run_id in active for job in scope.data.jobs.failed_on(pull.head_sha))
 
 
 def _with_landing(scope: Scope, pull: Pull) -> Pull:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from drci.bot.pulls import publish as publishing
+from drci.bot.pulls import publish
 from drci.bot.scope import Scope
 from drci.github.errors import RefusedError
 from drci.report.notices import Reply, ReplyKind, render_reply, reply_marker
@@ -31,6 +31,6 @@ def answer(scope: Scope, pull: int, asked_in: int, replies: Sequence[Reply], to:
     ]
     try:
         if bodies:
-            publishing.post_once(scope, pull, reply_marker(asked_in), "\n\n".join(bodies))
+            publish.post_once(scope, pull, reply_marker(asked_in), "\n\n".join(bodies))
     except RefusedError as error:
         log.warning("cannot reply on #%d: %s", pull, error)

@@ -1,25 +1,23 @@
 """Ask for the retries that policy allows, and start every rerun that is waiting."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from zlib import crc32
 
 import drci_rerun as policy
-from drci.bot.cells import budget as budgeting
-from drci.bot.cells import queue as cells
-from drci.bot.evidence.head import jobs_of_head
-from drci.bot.jobs import statuses as other_ci
-from drci.bot.jobs.record import testing_runs
+from drci.arrange import grouped
+from drci.bot.cells import budget, queue
+from drci.bot.evidence.assess import Assessment
+from drci.bot.evidence.head import Head
 from drci.bot.notes import CALLED_OFF
-from drci.bot.pulls import replies as refusals
+from drci.bot.pulls import replies
 from drci.bot.scope import Scope
-from drci.model import Job, Provider, Pull, Rerun, RerunState, Status, Summary
-from drci.providers import actions_reruns
+from drci.model import Job, Pull, Rerun, RerunState, Status
+from drci.providers.system import Progress
 from drci.report.notices import Reply, ReplyKind
 
-CAN_RERUN = (Provider.ACTIONS, Provider.CELL, Provider.CIRCLECI)
 TIME_TO_APPEAR = timedelta(hours=1)
 UNDER_WAY = (RerunState.WAITING, RerunState.STARTED)
 SHOWN_AS = {
@@ -29,43 +27,48 @@ SHOWN_AS = {
 }
 
 
-def advance(scope: Scope, summary: Summary) -> Summary:
-    """Returns the summary with the state of its reruns."""
-    pull = summary.pull
-    jobs = jobs_of_head(scope, pull)
-    _settle_accounts(scope, pull, jobs)
-    plan = _plan(scope, summary, jobs) if scope.config.retries.automatic else {}
-    ask_for(scope, pull, [job for job in jobs if plan.get(job.key) is policy.Retry.START], True)
-    _start_waiting(scope, pull, jobs)
+@dataclass(frozen=True)
+class Reruns:
+    """What the summary says of a pull request's reruns."""
+
+    by_finding: Mapping[str, RerunState] = field(default_factory=dict)
+    budget_spent: bool = False
+    under_way: bool = False
+
+
+def advance(scope: Scope, assessed: Assessment) -> Reruns:
+    head = assessed.head
+    _settle_accounts(scope, head)
+    plan = _plan(scope, assessed) if scope.config.retries.automatic else {}
+    planned = [job for job in head.jobs if plan.get(job.key) is policy.Retry.START]
+    ask_for(scope, head, planned, automatic=True)
     states = {key: SHOWN_AS[retry] for key, retry in plan.items() if retry in SHOWN_AS}
-    states |= current_states(scope, pull, jobs_of_head(scope, pull))
+    states |= current_states(scope, _start_waiting(scope, head))
     by_finding = {
         finding.id: states[job.key]
-        for finding in summary.findings
+        for finding in assessed.findings
         # An entry that says "rerun started" is folded, and this one still needs a person.
         if all(plan.get(job.key) is not policy.Retry.OVER_BUDGET for job in finding.jobs)
         for job in finding.jobs
         if job.key in states
     }
-    under_way = any(state in UNDER_WAY for state in states.values())
-    return replace(
-        summary,
-        reruns=by_finding,
+    return Reruns(
+        by_finding,
         budget_spent=policy.Retry.OVER_BUDGET in plan.values(),
-        running=summary.running or under_way,
+        under_way=any(state in UNDER_WAY for state in states.values()),
     )
 
 
 def can_rerun(scope: Scope, job: Job) -> bool:
-    return job.provider in CAN_RERUN and (not job.cell or bool(budgeting.suite_of(scope, job.cell)))
+    return job.can_rerun and (not job.cell or bool(budget.suite_of(scope, job.cell)))
 
 
-def ask_for(scope: Scope, pull: Pull, jobs: Sequence[Job], automatic: bool) -> None:
-    earlier = jobs_of_head(scope, pull) if jobs else []
+def ask_for(scope: Scope, head: Head, jobs: Sequence[Job], *, automatic: bool) -> None:
+    number = head.pull.number
     for job in jobs:
-        cost = budgeting.cost_of_rerun(scope, job, earlier)
-        scope.data.spending.add(_account(scope, job), pull.number, cost)
-        wish = Rerun(job.key, pull.number, RerunState.WAITING, automatic, scope.bot.now())
+        cost = budget.cost_of_rerun(scope, job, head.jobs)
+        scope.data.spending.add(_account(scope, job), number, cost)
+        wish = Rerun(job.key, number, RerunState.WAITING, automatic, scope.bot.now())
         scope.data.reruns.save(wish)
 
 
@@ -82,17 +85,16 @@ def call_off(scope: Scope, pull: Pull) -> int:
     return len(waiting)
 
 
-def current_states(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> dict[str, RerunState]:
+def current_states(scope: Scope, head: Head) -> dict[str, RerunState]:
     """By job key, for the reruns that have no result yet."""
-    reruns = scope.data.reruns.of(pull.number)
-    runs = {run.id: run for run in testing_runs(scope, pull.head_sha)}
+    reruns, jobs = scope.data.reruns.of(head.pull.number), head.jobs
 
     def is_settled(job: Job, rerun: Rerun) -> bool:
         if later := _later(job, jobs):
             return all(other.status is not Status.RUNNING for other in later)
         if rerun.state is not RerunState.STARTED:
             return False
-        run = runs.get(job.run_id or 0)
+        run = head.runs.get(job.run_id or 0)
         if run and run.attempt > job.attempt:
             return run.conclusion is not None
         return scope.bot.now() - rerun.asked_at > TIME_TO_APPEAR
@@ -115,11 +117,12 @@ def _withdraw(scope: Scope, job_keys: Iterable[str]) -> None:
 
 def _account(scope: Scope, job: Job) -> str:
     """What a job's rerun is charged under. A cell settles its own account when it ends."""
-    return cells.repeat_of(scope, job).key if job.cell else job.key
+    return queue.repeat_of(scope, job).key if job.cell else job.key
 
 
-def _settle_accounts(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> None:
+def _settle_accounts(scope: Scope, head: Head) -> None:
     """What waited on an earlier head is dropped, and what has run costs what it took."""
+    pull, jobs = head.pull, head.jobs
     _withdraw(scope, _waiting(scope, pull).keys() - {job.key for job in jobs})
     asked = scope.data.reruns.of(pull.number)
     for job in jobs:
@@ -138,69 +141,71 @@ def _follows(other: Job, job: Job) -> bool:
     return other.attempt > job.attempt
 
 
-def _plan(scope: Scope, summary: Summary, jobs: Sequence[Job]) -> Mapping[str, policy.Retry]:
-    if summary.pull.conflicts:
+def _plan(scope: Scope, assessed: Assessment) -> Mapping[str, policy.Retry]:
+    head, jobs, number = assessed.head, assessed.head.jobs, assessed.head.pull.number
+    if head.pull.conflicts:
         return {}
-    runs = {run.id: run for run in testing_runs(scope, summary.pull.head_sha)}
-    called_off = scope.data.notes.get(CALLED_OFF, summary.pull.number) or ()
-    asked = {*scope.data.reruns.of(summary.pull.number), *called_off}
+    asked = {*scope.data.reruns.of(number), *(scope.data.notes.get(CALLED_OFF, number) or ())}
     ran = (job for job in jobs if job.status not in (Status.CANCELLED, Status.NOT_RUN))
     executions = Counter((job.name, job.code) for job in ran)
     judged = defaultdict(list)
-    for finding in summary.findings:
+    for finding in assessed.findings:
         for job in finding.jobs:
             category = finding.failure.category
             judged[job.name].append(policy.Judged(finding.verdict, category, finding.excused))
 
     def candidate(job: Job) -> policy.FailedJob:
-        run = runs.get(job.run_id or 0)
+        run = head.runs.get(job.run_id or 0)
         return policy.FailedJob(
             key=job.key,
             findings=tuple(judged[job.name]),
-            gpu_minutes=budgeting.cost_of_rerun(scope, job, jobs),
+            gpu_minutes=budget.cost_of_rerun(scope, job, jobs),
             retried=job.key in asked or executions[job.name, job.code] > 1,
             run_active=run is not None and not run.conclusion,
             attempt=run.attempt if run else 1,
             first_run_at=run.created_at if run else None,
         )
 
-    failed = [j for j in summary.jobs if j.status is Status.FAILED and can_rerun(scope, j)]
-    budget = budgeting.left(scope, summary.pull.number)
-    return policy.plan_retries(map(candidate, failed), budget, scope.bot.now())
+    failed = [j for j in head.shown if j.status is Status.FAILED and can_rerun(scope, j)]
+    return policy.plan_retries(map(candidate, failed), budget.left(scope, number), scope.bot.now())
 
 
-def _start_waiting(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> None:
-    wishes = _waiting(scope, pull)
-    waiting = {job.key: job for job in jobs if job.key in wishes}
-    by_run = defaultdict(list)
-    on_circleci = [job for job in waiting.values() if job.provider is Provider.CIRCLECI]
-    states = other_ci.rerun(scope, on_circleci)
-    for job in waiting.values():
-        if job.provider is Provider.CELL:
-            _queue_again(scope, job, jobs)
-            states[job.key] = RerunState.STARTED
-        elif job.provider is Provider.ACTIONS and job.run_id:
-            by_run[job.run_id].append(job)
-    for run_id, wanted in by_run.items():
-        progress = actions_reruns.start(scope.github.workflows, run_id, wanted)
+def _start_waiting(scope: Scope, head: Head) -> Head:
+    """Returns the head with the cells and the run attempts that this has added."""
+    wishes = _waiting(scope, head.pull)
+    waiting = [job for job in head.jobs if job.key in wishes]
+    cells_again = [job for job in waiting if job.cell]
+    repeats = [repeat for job in cells_again if (repeat := _queue_again(scope, job, head.jobs))]
+    states, runs = {job.key: RerunState.STARTED for job in cells_again}, dict(head.runs)
+    for progress in _ask_systems(scope, [job for job in waiting if not job.cell], head):
         if progress.run:
             scope.data.runs.save(progress.run)
+            runs[progress.run.id] = progress.run
         if progress.refusal:
-            _tell_asker(scope, pull, [wishes[job.key] for job in wanted], progress.refusal)
+            _tell_asker(
+                scope, head.pull, [wishes[key] for key in progress.states], progress.refusal
+            )
         states |= progress.states
     for key, state in states.items():
         if state not in UNDER_WAY:
             scope.data.spending.refund(key)
         scope.data.reruns.save(replace(wishes[key], state=state))
+    return replace(head, runs=runs, jobs=[*head.jobs, *repeats])
 
 
-def _queue_again(scope: Scope, job: Job, jobs: Sequence[Job]) -> None:
+def _ask_systems(scope: Scope, jobs: Sequence[Job], head: Head) -> Iterator[Progress]:
+    for provider, wanted in grouped(jobs, lambda job: job.provider).items():
+        yield from scope.system(provider).rerun(wanted, head.on_commit)
+
+
+def _queue_again(scope: Scope, job: Job, jobs: Sequence[Job]) -> Job | None:
     """Unless a run that was asked for since does the same."""
-    repeat, later = cells.repeat_of(scope, job), _later(job, jobs)
+    repeat, later = queue.repeat_of(scope, job), _later(job, jobs)
     if not later:
-        scope.data.jobs.add(repeat)
-    elif all(other.key != repeat.key for other in later):
+        return scope.data.jobs.add(repeat)
+    if all(other.key != repeat.key for other in later):
         scope.data.spending.refund(repeat.key)
+    return None
 
 
 def _tell_asker(scope: Scope, pull: Pull, wishes: Sequence[Rerun], message: str) -> None:
@@ -208,4 +213,4 @@ def _tell_asker(scope: Scope, pull: Pull, wishes: Sequence[Rerun], message: str)
     if asked := [wish for wish in wishes if not wish.automatic]:
         name = crc32(f"{asked[0].job_key}:{asked[0].asked_at}".encode())
         reply = Reply(ReplyKind.GITHUB_REFUSED, {"message": message})
-        refusals.answer(scope, pull.number, name, [reply])
+        replies.answer(scope, pull.number, name, [reply])

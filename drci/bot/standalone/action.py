@@ -9,11 +9,10 @@ from itertools import islice, takewhile
 
 import drci_rerun as policy
 from drci.bot import tasks
-from drci.bot.cells import dispatched as dispatched_cells
-from drci.bot.jobs.record import sync_head
-from drci.bot.notes import DISPATCHED_AT, SYNCED
-from drci.bot.pulls import publish as publishing
-from drci.bot.pulls import reruns as rerunning
+from drci.bot.cells import dispatched
+from drci.bot.jobs.record import forget_sync, sync_head
+from drci.bot.notes import DISPATCHED_AT
+from drci.bot.pulls import publish, reruns
 from drci.bot.pulls.replies import answer
 from drci.bot.scope import Scope
 from drci.bot.standalone.loop import drain
@@ -21,7 +20,8 @@ from drci.bot.webhooks import task_for
 from drci.github.api import Json
 from drci.github.errors import RefusedError, UnavailableError
 from drci.model import Pull, Reason, RerunState, Run, UserError
-from drci.providers.actions import COPY_OF_PULL, base_branch_of
+from drci.providers.actions.jobs import COPY_OF_PULL, base_branch_of
+from drci.report.check import json_in
 from drci.report.notices import Reply, ReplyKind, reminder_marker
 
 log = logging.getLogger(__name__)
@@ -33,9 +33,7 @@ LONGEST_PAUSE_SECONDS = 60
 # A workflow's token has 1,000 requests an hour, and a pull request takes ten or twenty.
 RECENT_PULLS, RECENTLY_ACTIVE = 20, timedelta(days=3)
 PULLS_PER_SWEEP = 30
-# What the JSON of our check says while it waits. It decides only what is looked at again.
-AWAITING_BASE = f'"reason": "{Reason.NO_BASE_RESULT}"'
-UNSETTLED = (AWAITING_BASE, f'"reason": "{Reason.BASE_LOOKUP_FAILED}"', '"running": true')
+AWAITING_BASE = {Reason.NO_BASE_RESULT, Reason.BASE_LOOKUP_FAILED}
 
 
 def on_event(scope: Scope, event: str, payload: Json) -> None:
@@ -62,7 +60,7 @@ def wait_for_cells(scope: Scope, seconds: float) -> None:
         time.sleep(min(pause, left))
         pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
         with suppress(UnavailableError):
-            if dispatched_cells.catch_up(scope):
+            if dispatched.catch_up(scope):
                 seen = (pull.number for pull in scope.data.pulls.open())
                 _refresh(scope, list(filter(scope.data.pulls.summary, seen)))
 
@@ -77,7 +75,7 @@ def _refresh(scope: Scope, numbers: list[int]) -> None:
     refusals = []
     for number in numbers:
         if known := scope.data.pulls.get(number):
-            scope.data.notes.drop(SYNCED, known.head_sha)
+            forget_sync(scope, known.head_sha)
         try:
             _do(scope, number, tasks.Refresh(scope.repo.id, number))
         except RefusedError as error:
@@ -104,7 +102,7 @@ def _pulls_after(scope: Scope, run: Run) -> list[int]:
         pull.number
         for pull in (_recent(scope) if branch else ())
         if scope.evidence_branch(pull) == branch
-        if AWAITING_BASE in (scope.github.check_text(pull.head_sha) or "")
+        if Reason.NO_BASE_RESULT in _reasons_in(scope.github.check_text(pull.head_sha) or "")
     ]
 
 
@@ -116,7 +114,7 @@ def _obey(scope: Scope, task: tasks.Commented) -> None:
     _do(scope, task.pull, task)
     wishes = scope.data.reruns.of(task.pull).values()
     if any(wish.state is RerunState.WAITING and not wish.automatic for wish in wishes):
-        rerunning.call_off(scope, scope.fetch_pull(task.pull))
+        reruns.call_off(scope, scope.fetch_pull(task.pull))
         reply = Reply(ReplyKind.CANNOT_WAIT)
         answer(scope, task.pull, task.comment.id, [reply], task.comment.author)
         _refresh(scope, [task.pull])
@@ -141,7 +139,7 @@ def _remind(scope: Scope) -> None:
     pulls = [p for p, _ in scope.github.open_pulls() if scope.config.stale.days and not p.draft]
     # With no record of who has had a turn, chance gives everyone one.
     for pull in random.sample(pulls, min(len(pulls), PULLS_PER_SWEEP)):
-        if not publishing.own_comments(scope, pull.number, reminder_marker(pull.head_sha)):
+        if not publish.own_comments(scope, pull.number, reminder_marker(pull.head_sha)):
             drain(scope.bot, [tasks.RemindIfStale(scope.repo.id, pull.number)])
 
 
@@ -153,7 +151,14 @@ def _recent(scope: Scope) -> list[Pull]:
 
 def _is_unsettled(scope: Scope, pull: Pull) -> bool:
     text = scope.github.check_text(pull.head_sha)
-    return text is None or any(phrase in text for phrase in UNSETTLED)
+    return text is None or bool(json_in(text).get("running") or AWAITING_BASE & _reasons_in(text))
+
+
+def _reasons_in(check_text: str) -> set[str]:
+    """They decide only what is looked at again: any workflow can write a check of our name."""
+    with suppress(TypeError, KeyError):
+        return {finding["reason"] for finding in json_in(check_text)["findings"]}
+    return set()
 
 
 def _warn_of_config(scope: Scope) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from drci.bot.pulls import publish as publishing
+from drci.bot.pulls import publish
 from drci.bot.scope import Bot, Scope
 from drci.bot.standalone.loop import drain
 from drci.bot.tasks import Refresh
@@ -25,7 +25,7 @@ def summarise(bot: Bot, repo: Repo, number: int) -> str:
 def post(bot: Bot, repo: Repo, number: int, body: str) -> str:
     """Keeps one comment for each token's owner, and returns its address."""
     scope = Scope(bot, repo)
-    if earlier := publishing.own_comments(scope, number, SUMMARY_MARKER):
+    if earlier := publish.own_comments(scope, number, SUMMARY_MARKER):
         comment_id = earlier[0].id
         if earlier[0].body.strip() != body.strip():
             scope.github.edit_comment(comment_id, body)

@@ -5,8 +5,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
-from drci.bot.cells import dispatched as dispatched_cells
-from drci.bot.notes import RECONCILED_AT, SYNCED, UNREAD_SINCE
+from drci.bot.cells import dispatched
+from drci.bot.jobs.record import forget_sync
+from drci.bot.jobs.signatures import update_signatures
+from drci.bot.notes import RECONCILED_AT, UNREAD_SINCE
 from drci.bot.scope import Bot, Scope
 from drci.bot.tasks import (
     FollowUps,
@@ -19,7 +21,6 @@ from drci.bot.tasks import (
     Sweep,
 )
 from drci.bot.timers import installations
-from drci.bot.timers.sweep import update_signatures
 from drci.github.errors import RefusedError
 from drci.model import Gap, Pull, Reason
 from drci.store import APP_WIDE
@@ -33,7 +34,7 @@ READING_TAKES_AT_MOST = timedelta(minutes=30)
 
 def on_reconcile(bot: Bot, task: Reconcile) -> FollowUps:
     now = bot.now()
-    failed = {} if bot.shadow else bot.app.failed_deliveries(_since(bot, APP_WIDE))
+    failed = bot.app.failed_deliveries(_since(bot, APP_WIDE))
     installations.sync(bot)
     return [
         *(Redeliver(id_) for guid, id_ in failed.items() if not bot.store.has_delivery(guid)),
@@ -66,9 +67,9 @@ def on_reconcile_repo(scope: Scope, task: ReconcileRepo) -> FollowUps:
     if task.after_downtime:
         recent = takewhile(lambda each: now - each[1] < RECENTLY_ACTIVE, listed)
         due += islice((pull for pull, _ in recent if pull.number in stored), PULLS_AFTER_DOWNTIME)
-    follow_ups = dispatched_cells.catch_up(scope)
+    follow_ups = dispatched.catch_up(scope)
     for index, pull in enumerate({pull.number: pull for pull in due}.values()):
-        scope.data.notes.drop(SYNCED, pull.head_sha)
+        forget_sync(scope, pull.head_sha)
         _give_up_on_unread(scope, pull)
         follow_ups.append(Later(index * SECONDS_BETWEEN_PULLS, Refresh(scope.repo.id, pull.number)))
     return [*follow_ups, NoteReconciled(scope.repo.id, now)]

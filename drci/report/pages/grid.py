@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from drci.arrange import as_people_sort
 from drci.model import Job
 
 Axes = tuple[tuple[str, str], ...]
@@ -30,7 +31,4 @@ def grids(jobs: Iterable[Job]) -> list[Grid]:
 
 
 def _in_order(points: Iterable[Axes]) -> list[Axes]:
-    """2 comes before 16."""
-    return sorted(
-        set(points), key=lambda axes: [(a, v.zfill(20) if v.isdigit() else v) for a, v in axes]
-    )
+    return sorted(set(points), key=lambda axes: [(a, as_people_sort(v)) for a, v in axes])

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
-from types import SimpleNamespace
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
@@ -19,7 +18,7 @@ from drci.report.layout import report_of_pull
 from drci.report.markdown import MAX_PROSE, plain, safe_url
 from drci.report.notices import Reply, render_reply
 from drci.report.style import Style
-from drci.report.templates import BUILT_IN, learn
+from drci.report.templates import folders_of, load_phrases
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +71,8 @@ def _from_markdown(text: str) -> Markup:
 
 @cache
 def _environment(language: str, templates_dir: Path | None) -> Environment:
-    folders = [templates_dir, BUILT_IN] if templates_dir else [BUILT_IN]
     env = Environment(
-        loader=FileSystemLoader(folders),
+        loader=FileSystemLoader(folders_of(templates_dir)),
         autoescape=True,
         finalize=lambda value: value.strip() if isinstance(value, Markup) else value,
         undefined=StrictUndefined,
@@ -83,16 +81,8 @@ def _environment(language: str, templates_dir: Path | None) -> Environment:
         auto_reload=False,
     )
     env.filters.update(code=_code, link=_link, join=_join, plain=_plain, url=safe_url)
-    for name, files in {
-        "say": [f"{language}/words.j2", f"{language}/comment.j2"],
-        "words": [f"pages/{language}.j2"],
-    }.items():
-        env.globals[name] = phrases = SimpleNamespace()
-        # An override comes last, so it needs only the phrases that it changes.
-        for folder in reversed(folders):
-            for file in files:
-                if (folder / file).is_file():
-                    learn(phrases, FileSystemLoader(folder).load(env, file, env.make_globals(None)))
+    load_phrases(env, "say", [f"{language}/words.j2", f"{language}/comment.j2"], templates_dir)
+    load_phrases(env, "words", [f"pages/{language}.j2"], templates_dir)
     env.globals["language"] = language
     return env
 

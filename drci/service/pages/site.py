@@ -32,7 +32,7 @@ class Site:
         """The path under which a proxy serves drci, usually empty."""
         self.links = Links(self.root)
         self.sign_in = _sign_in_of(bot.settings)
-        self.sessions = self.sign_in and Sessions(bot.settings, bot.now)
+        self.sessions = Sessions(bot.settings, bot.now) if self.sign_in else None
         self._role_during = lru_cache(maxsize=20_000)(self._fetch_role)
 
     def may_see(self, repo: Repo, login: str | None) -> bool:

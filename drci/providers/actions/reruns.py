@@ -1,23 +1,13 @@
 """Rerun jobs of an Actions run. Calling again never reruns a job twice."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from drci.github.errors import RefusedError
 from drci.github.payloads import ActionsJob
 from drci.github.workflows import Workflows
 from drci.model import Job, RerunState, Run
-from drci.providers.actions import id_of
-
-
-@dataclass(frozen=True)
-class Progress:
-    run: Run | None
-    """As it now is."""
-    states: dict[str, RerunState] = field(default_factory=dict)
-    """Of each job that no longer waits."""
-    refusal: str | None = None
-    """In GitHub's words."""
+from drci.providers.actions.jobs import id_of
+from drci.providers.system import Progress
 
 
 def start(workflows: Workflows, run_id: int, jobs: Sequence[Job]) -> Progress:
@@ -25,22 +15,22 @@ def start(workflows: Workflows, run_id: int, jobs: Sequence[Job]) -> Progress:
     try:
         run = workflows.run(run_id)
         if not run.conclusion and all(job.attempt == run.attempt for job in jobs):
-            return Progress(run)
+            return Progress(run=run)
         listed = workflows.jobs(run_id)
         current = [each for each in listed if each.attempt == run.attempt]
         targets = {job.key: _target(id_of(job), listed, current) for job in jobs}
         states = {key: RerunState.STARTED for key, target in targets.items() if target is None}
         wanted = {key: target for key, target in targets.items() if target}
         if not wanted or not run.conclusion:
-            return Progress(run, states)
+            return Progress(states, run)
         sent = _send(workflows, run, set(wanted.values()), current)
         states |= {key: RerunState.STARTED for key, target in wanted.items() if target in sent}
-        return Progress(workflows.run(run_id), states)
+        return Progress(states, workflows.run(run_id))
     except RefusedError as error:
         if "already running" in error.message:
-            return Progress(workflows.run(run_id), states)
+            return Progress(states, workflows.run(run_id))
         refused = RerunState.TOO_OLD if "month" in error.message else RerunState.REFUSED
-        return Progress(None, {job.key: refused for job in jobs} | states, error.message)
+        return Progress({job.key: refused for job in jobs} | states, refusal=error.message)
 
 
 def _target(job_id: int, listed: Sequence[ActionsJob], current: Sequence[ActionsJob]) -> int | None:

@@ -1,0 +1,18 @@
+"""`/drci known`: excuse a failure while an issue about it is open."""
+
+from drci.bot.commands.request import Request, finding_named
+from drci.bot.evidence.assess import assess_now
+from drci.bot.pulls import waivers
+from drci.bot.pulls.replies import refusal
+from drci.model import Reason
+from drci.report.notices import ReplyKind
+
+
+def known(request: Request, finding_id: str, issue: int) -> None:
+    scope = request.scope
+    finding = finding_named(assess_now(scope, request.pull), finding_id)
+    if finding.reason is Reason.CONFLICT or finding.failure.vague:
+        raise refusal(ReplyKind.CANNOT_WAIVE)
+    if not scope.github.is_open_issue(issue):
+        raise refusal(ReplyKind.ISSUE_NOT_OPEN, issue=issue)
+    waivers.waive(scope, finding, issue)

@@ -1,0 +1,54 @@
+"""Make and end waivers. One excuses a failure in every pull request while its issue is open."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from drci.bot.affected import stamp_evidence
+from drci.bot.scope import Scope
+from drci.bot.tasks import FollowUps, IssueClosed, Refresh
+from drci.model import Finding, Waiver
+
+LASTS = timedelta(days=30)
+
+
+def waive(scope: Scope, finding: Finding, issue: int) -> None:
+    for signature in finding.signatures:
+        scope.data.waivers.save(Waiver(signature, issue, scope.bot.now() + LASTS))
+    stamp_evidence(scope)
+
+
+def pulls_to_excuse(scope: Scope) -> set[int]:
+    """Those whose summary does not show a waiver yet."""
+    waived = _waived(scope)
+    return {
+        summary.pull.number
+        for summary in scope.data.pulls.open_summaries_with_findings()
+        if any(not f.excused and waived.intersection(f.signatures) for f in summary.findings)
+    }
+
+
+def on_issue_closed(scope: Scope, task: IssueClosed) -> FollowUps:
+    tied = [waiver for waiver in scope.data.waivers.all() if waiver.issue == task.issue]
+    # The issue may have been reopened before this news arrived.
+    return _end(scope, tied) if tied and not scope.github.is_open_issue(task.issue) else []
+
+
+def end_expired(scope: Scope) -> FollowUps:
+    now = scope.bot.now()
+    return _end(scope, [waiver for waiver in scope.data.waivers.all() if waiver.expires_at <= now])
+
+
+def _end(scope: Scope, waivers: Sequence[Waiver]) -> FollowUps:
+    for waiver in waivers:
+        scope.data.waivers.remove(waiver)
+        stamp_evidence(scope)
+    standing = _waived(scope)
+    return [
+        Refresh(scope.repo.id, summary.pull.number)
+        for summary in scope.data.pulls.open_summaries_with_findings()
+        if any(f.issue and not standing.issuperset(f.signatures) for f in summary.findings)
+    ]
+
+
+def _waived(scope: Scope) -> set[str]:
+    return {waiver.signature for waiver in scope.data.waivers.all()}

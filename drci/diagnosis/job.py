@@ -1,0 +1,66 @@
+"""From the files that a finished job left to its failures, whoever ran it."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from drci.diagnosis import diagnose, diagnose_junit
+from drci.diagnosis.sources.annotations import annotated_failures, is_cancellation
+from drci.logs.junit import JUnitReport
+from drci.model import Category, Diagnosis, Gap, Job, Status, UserError
+
+if TYPE_CHECKING:
+    from drci.config import RepoRule
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class JobFiles:
+    log: Path | None = None
+    log_is_cut: bool = False
+    junit: Sequence[JUnitReport] = ()
+    annotations: Callable[[], Sequence[str]] = tuple
+    """They cost a request, so they are asked for only when the rest says little."""
+    timed_out: bool = False
+    """The annotations say so. The log then shows only that the job was stopped."""
+
+
+def diagnosed(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> Job:
+    """For a job that has passed or failed. An error of our own is kept as a gap."""
+    failed = job.status is Status.FAILED
+    try:
+        diagnosis, gap = _read(job, files, rules)
+    except Exception:
+        logger.exception("diagnosis of %s crashed", job.key)
+        return replace(job, failures=(), gap=Gap.CRASHED if failed else None)
+    if not failed:
+        return replace(job, failures=(), flaky_tests=diagnosis.flaky_tests, gap=None)
+    failures = diagnosis.failures
+    explained = [failure for failure in failures if failure.category is not Category.UNKNOWN]
+    if (files.timed_out or not explained) and (told := annotated_failures(files.annotations())):
+        failures = (*(failure for failure in explained if not is_cancellation(failure)), *told)
+        gap = None if gap is Gap.NO_LOG else gap
+    head, base = diagnosis.tested_merge or (None, None)
+    return replace(
+        job,
+        failures=failures,
+        flaky_tests=diagnosis.flaky_tests,
+        base_sha=job.base_sha or (base if head == job.sha else None),
+        gap=gap,
+    )
+
+
+def _read(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> tuple[Diagnosis, Gap | None]:
+    if files.log:
+        failed = job.status is Status.FAILED
+        try:
+            diagnosis = diagnose(files.log, rules=rules, failed=failed, junit=files.junit)
+        except UserError as error:
+            logger.warning("unreadable log of %s: %s", job.key, error)
+        else:
+            return diagnosis, Gap.LOG_CUT if files.log_is_cut else None
+    found = (diagnose_junit(report, rules=rules).failures for report in files.junit)
+    return Diagnosis(tuple(failure for failures in found for failure in failures)), Gap.NO_LOG

@@ -1,0 +1,1 @@
+"""GitHub Actions. Its runs and jobs arrive by webhooks of their own."""

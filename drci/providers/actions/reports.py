@@ -1,0 +1,97 @@
+"""The JUnit and coverage reports that runs upload, and which job each belongs to."""
+
+import logging
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from drci.github.downloads import MEGABYTE
+from drci.github.errors import NotFoundError
+from drci.github.payloads import ActionsJob, Artifact
+from drci.github.workflows import Workflows
+from drci.logs.artifact import read_artifact
+from drci.logs.junit import JUnitReport
+from drci.model import Coverage, Job, UserError
+from drci.providers.actions.jobs import id_of
+from drci.providers.system import Access
+from drci.store.notes import Cache
+
+log = logging.getLogger(__name__)
+
+REPORT_NAME = re.compile(r"junit|xunit|(?<!la)test|report|result|xml", re.I)
+GENERIC_WORDS = {"junit", "xunit", "xml", "test", "tests", "report", "reports", "result", "results"}
+ARTIFACT_BYTES = 50 * MEGABYTE
+MOST_ARTIFACTS = 100
+REFUSED = Cache("refused-artifact", bool)
+
+
+@dataclass
+class Reports:
+    junit: list[JUnitReport] = field(default_factory=list)
+    coverage: Coverage | None = None
+    refused: list[str] = field(default_factory=list)
+
+
+def read_reports(access: Access, artifacts: Iterable[Artifact]) -> Reports:
+    reports, workflows = Reports(), access.github.workflows
+    with TemporaryDirectory(prefix="drci-") as folder:
+        path = Path(folder) / "artifact.zip"
+        for index, artifact in enumerate(artifacts):
+            fits = index < MOST_ARTIFACTS and artifact.size <= ARTIFACT_BYTES
+            try:
+                if fits and workflows.save_artifact(artifact.id, path, ARTIFACT_BYTES):
+                    content = read_artifact(path)
+                    reports.junit += content.reports
+                    reports.coverage = reports.coverage or content.coverage
+                    continue
+            except (NotFoundError, UserError) as error:
+                log.warning("cannot read artifact %d: %s", artifact.id, error)
+            access.notes.put(REFUSED, artifact.id, True)
+            reports.refused.append(artifact.name)
+    return reports
+
+
+def is_refused(access: Access, artifact: Artifact) -> bool:
+    """Without downloading it."""
+    return artifact.size > ARTIFACT_BYTES or bool(access.notes.get(REFUSED, artifact.id))
+
+
+def reports_of(workflows: Workflows, job: Job) -> list[Artifact]:
+    """GitHub does not say which job made an artifact, so no other job may fit its time and name."""
+    name, run_id = job.name.partition(" / ")[2], job.run_id or 0
+    candidates = [
+        artifact
+        for artifact in workflows.artifacts(run_id)
+        if REPORT_NAME.search(artifact.name) and _was_running(job, artifact)
+    ]
+    exact = [each for each in candidates if _own_words(each.name) == _own_words(name)]
+    if not candidates or (exact and _own_words(name)):
+        return exact
+    others = [other for other in workflows.jobs(run_id) if other.id != id_of(job)]
+
+    def is_ours(artifact: Artifact) -> bool:
+        rivals = [_likeness(o.name, artifact) for o in others if _was_running(o, artifact)]
+        return _likeness(name, artifact) > max(rivals, default=(-1, -1))
+
+    return list(filter(is_ours, candidates))
+
+
+def _was_running(job: Job | ActionsJob, artifact: Artifact) -> bool:
+    made_at = artifact.created_at
+    return job.started_at is not None and job.started_at <= made_at <= (job.finished_at or made_at)
+
+
+def _likeness(job_name: str, artifact: Artifact) -> tuple[int, int]:
+    """The words in common. Those that any report might have count only in a tie."""
+    common = _words(job_name) & _words(artifact.name)
+    return len(common - GENERIC_WORDS), len(common)
+
+
+def _own_words(name: str) -> set[str]:
+    return _words(name) - GENERIC_WORDS
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", name.lower()))

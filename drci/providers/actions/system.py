@@ -1,0 +1,65 @@
+"""The files and reruns of Actions jobs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from drci.arrange import grouped
+from drci.diagnosis import diagnose
+from drci.diagnosis.job import JobFiles
+from drci.diagnosis.sources.annotations import annotated_failures
+from drci.github.downloads import LOG_DOWNLOAD_BYTES, cut_middle
+from drci.github.errors import NotFoundError
+from drci.github.workflows import Workflows
+from drci.model import Category, Job, Provider, Status, UserError
+from drci.providers.actions import reruns
+from drci.providers.actions.jobs import id_of
+from drci.providers.actions.reports import read_reports, reports_of
+from drci.providers.system import CiSystem, Progress
+
+LOG_START_BYTES = 500_000
+
+
+class Actions(CiSystem):
+    name = Provider.ACTIONS
+    title = "GitHub Actions"
+    posts_statuses = False
+
+    def files(self, job: Job, folder: Path) -> JobFiles | None:
+        workflows = self.access.github.workflows
+        annotations = cache(partial(workflows.annotations, id_of(job)))
+        # A job that hit its time limit is also called cancelled.
+        stopped = job.status is Status.CANCELLED
+        told = annotated_failures(annotations()) if stopped else ()
+        if stopped and not any(failure.category is Category.TIMEOUT for failure in told):
+            return None
+        files = files_of(workflows, id_of(job), folder)
+        junit = read_reports(self.access, reports_of(workflows, job)).junit
+        return replace(files, junit=junit, annotations=annotations, timed_out=stopped)
+
+    def claimed_base(self, job: Job) -> str | None:
+        """Checkout prints it, so the start of the log is enough."""
+        with TemporaryDirectory(prefix="drci-") as folder, suppress(NotFoundError, UserError):
+            log = Path(folder) / "job.log"
+            self.access.github.workflows.save_log(id_of(job), log, LOG_START_BYTES)
+            head, base = diagnose(log).tested_merge or (None, None)
+            return base if head == job.sha else None
+        return None
+
+    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> list[Progress]:
+        by_run = grouped(jobs, lambda job: job.run_id)
+        workflows = self.access.github.workflows
+        return [reruns.start(workflows, run, wanted) for run, wanted in by_run.items() if run]
+
+
+def files_of(workflows: Workflows, job_id: int, folder: Path) -> JobFiles:
+    """The log and the annotations."""
+    log, annotations = folder / "job.log", partial(workflows.annotations, job_id)
+    try:
+        whole = workflows.save_log(job_id, log, LOG_DOWNLOAD_BYTES)
+    except NotFoundError:
+        return JobFiles(annotations=annotations)
+    return JobFiles(log, cut_middle(log) or not whole, annotations=annotations)

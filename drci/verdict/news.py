@@ -1,0 +1,78 @@
+"""Whether a job's result could change a finding elsewhere, without judging that again."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from drci.model import INFRASTRUCTURE, Finding, Job, Status
+from drci.verdict.executions import counted_until
+from drci.verdict.reasons import REASONS, News
+
+
+class Place(Enum):
+    """Where a job ran, as seen from a finding's base."""
+
+    ELSEWHERE = auto()
+    UP_TO_THE_BASE = auto()
+    LATER = auto()
+    AFTER_THE_FIX = auto()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A job that has just ended, or has just been diagnosed."""
+
+    job: Job
+    executions: Sequence[Job]
+    """Those of its name on identical code, itself included."""
+
+    @cached_property
+    def failed(self) -> set[str]:
+        return _signatures([self.job])
+
+    @cached_property
+    def flaked(self) -> set[str]:
+        passed = any(job.status is Status.PASSED for job in self.executions)
+        return _signatures(self.executions) if passed else set()
+
+    def is_alike(self, finding: Finding) -> bool:
+        return not self.failed.isdisjoint(finding.signatures)
+
+    def is_namesake(self, finding: Finding) -> bool:
+        return any(job.name == self.job.name for job in finding.jobs)
+
+
+def could_change(finding: Finding, result: Result, place: Place) -> bool:
+    """Most pushes to the base change no finding, and must not refresh every pull request."""
+    return bool(REASONS[finding.reason].changed_by & _news(finding, result, place))
+
+
+def _news(finding: Finding, result: Result, place: Place) -> News:
+    alike, news = result.is_alike(finding), News.NOTHING
+    if alike:
+        news |= News.SIGHTING
+    if alike and finding.failure.category in INFRASTRUCTURE:
+        news |= News.INFRA_SIGHTING
+    if not result.is_namesake(finding):
+        return news
+    if not result.flaked.isdisjoint(finding.signatures):
+        news |= News.FLAKE
+    ended = result.job.finished_at
+    if ended and ended <= counted_until([finding.jobs[0], finding.proof]):
+        news |= News.COUNTED_RUN
+    return news | _news_of_the_base(finding, alike, place)
+
+
+def _news_of_the_base(finding: Finding, alike: bool, place: Place) -> News:
+    if place is Place.ELSEWHERE:
+        return News.NOTHING
+    if place is Place.UP_TO_THE_BASE:
+        return News.BASE_RESULT
+    moves_the_fix = (alike or place is Place.LATER) if finding.base_fixed_by else not alike
+    news = News.FIX if moves_the_fix else News.NOTHING
+    return news | News.LATER_FAILURE if alike else news
+
+
+def _signatures(jobs: Iterable[Job]) -> set[str]:
+    return {failure.signature for job in jobs for failure in job.failures if not failure.vague}
