@@ -10,9 +10,10 @@ from drci.diagnosis.engine import diagnose_log
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.rulebook import repository_rules, rule_with
 from drci.diagnosis.signature import SIGNATURE_VERSION, signed
+from drci.diagnosis.sources.annotations import diagnose_text
 from drci.diagnosis.sources.junit import beside, diagnose_reports
-from drci.logs.log import Log, open_log
-from drci.model import Category, Diagnosis, Failure
+from drci.logs.log import open_log
+from drci.model import Diagnosis, Failure
 
 if TYPE_CHECKING:
     from drci.config import RepoRule
@@ -40,18 +41,6 @@ def diagnose(
     with open_log(log) as opened:
         diagnosis = diagnose_log(opened, own_rules, failed=failed)
     return beside(diagnosis, diagnose_reports(junit, own_rules))
-
-
-def diagnose_text(text: str, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
-    """For a short message such as an annotation. What no rule explains gives no failure."""
-    own_rules = repository_rules(rules)
-    diagnosis = diagnose_log(Log.of_text(text), own_rules)
-    explained = (
-        replace(failure, line=None, victim_lines=())
-        for failure in diagnosis.failures
-        if failure.category is not Category.UNKNOWN and not failure.vague
-    )
-    return replace(diagnosis, failures=tuple(explained))
 
 
 def diagnose_junit(report: "JUnitReport", *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from drci.diagnosis.rulebook import Rule, built_in_rules
 from drci.model import Category, Failure
 
-SIGNATURE_VERSION = 1
+SIGNATURE_VERSION = 2
 
 # These messages go on to describe the machine and the moment, so the rule alone tells the kind.
 TOLD_BY_RULE = (Category.GPU_OOM, Category.COLLECTIVE_TIMEOUT, Category.EXIT_CODE_MISMATCH)

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import partial
 
 import sqlalchemy as sa
 
@@ -94,6 +95,26 @@ def test_history_and_waivers_follow_a_new_signature_version(drci, repo, monkeypa
     assert reasons(pr) == ["flaky_elsewhere", "fails_on_base", "waived"]
     assert check_json(pr)["findings"][2]["signatures"] != old["signatures"]
     assert verdicts(earlier) == ["known"]
+
+
+def test_a_waiver_survives_that_version_1_signed_with_the_title_of_a_rule(drci, repo, monkeypatch):
+    rule = 'name = "reaper"\npattern = "reaped"\ncategory = "crash"\ntitle = "SIGKILL again"\n'
+    configure(repo, f"{NO_RETRIES}\n[[rules]]\n{rule}")
+    with monkeypatch.context() as version_1:
+        signed_with_title = partial(signature.with_signature, signal="SIGKILL")
+        version_1.setattr("drci.diagnosis.describe.failure.with_signature", signed_with_title)
+        version_1.setattr("drci.store.jobs.SIGNATURE_VERSION", 1)
+        earlier = failing_pull(repo, "the job was reaped")
+        drci.settle()
+        (old,) = check_json(earlier)["findings"]
+        earlier.comment("maintainer", f"/drci known {old['id']} #{repo.open_issue().number}")
+        drci.settle()
+
+    drci.reconcile(after_downtime=True)
+    pr = failing_pull(repo, "the job was reaped")
+    drci.settle()
+    assert verdicts(pr) == verdicts(earlier) == ["known"]
+    assert check_json(pr)["findings"][0]["signatures"] != old["signatures"]
 
 
 def test_no_query_between_a_webhook_and_the_comment_reads_a_whole_table(drci, repo):
