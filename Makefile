@@ -15,7 +15,7 @@ test: $(INSTALLED)
 
 # Most of them sleep. Only loadgroup deals out the first, longest tests one to a process.
 test-slow: $(INSTALLED)
-	$(BIN)/python -m pytest -m 'slow and not greedy' --numprocesses 5 --dist loadgroup
+	$(BIN)/python -m pytest -m 'slow and not greedy' --numprocesses 5 --dist loadgroup --timeout 900
 	$(BIN)/python -m pytest -m greedy
 
 lint: $(INSTALLED)
