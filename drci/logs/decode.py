@@ -24,8 +24,7 @@ GZIP = b"\x1f\x8b"
 SAMPLE_BYTES = 64 * 1024
 # A log that was truncated while it was open has a run of NULs, which is longer than UTF-32's.
 HOLE = re.compile(rb"\0\0\0\0+")
-# Control characters, and the private ones that binary data is full of when it is read as UTF-16.
-NOT_TEXT = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f\ue000-\uf8ff]")
+CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 BINARY_FORMATS = (b"\x89PNG", b"%PDF-", b"\x7fELF", b"PK\x03\x04", b"\xff\xd8\xff")
 
 
@@ -86,8 +85,12 @@ def check_text(head: bytes, name: object) -> None:
     if len(head) < BLOCK_BYTES and not head.decode(encoding, "replace").strip():
         raise UserError(f"{name} is empty; give a job's log or a JUnit file")
     sample = head[:SAMPLE_BYTES].replace(b"\0" * 64, b"").decode(encoding, "ignore")
-    if head.startswith(BINARY_FORMATS) or len(NOT_TEXT.findall(sample)) * 16 >= len(sample):
-        raise UserError(f"{name} is binary, not a log; give text, gzip, zip or JUnit XML")
+    # Bytes that only look like UTF-16 or UTF-32 at their start would be read as one line of noise.
+    lost_its_lines = b"\n" in head[:SAMPLE_BYTES] and "\n" not in sample
+    is_garbled = lost_its_lines or len(CONTROL.findall(sample)) * 16 >= len(sample)
+    if head.startswith(BINARY_FORMATS) or is_garbled:
+        remedy = "give text in UTF-8 or with a BOM, gzip, zip or JUnit XML"
+        raise UserError(f"{name} is binary, or in an unknown encoding; {remedy}")
 
 
 def whole_lines(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -27,6 +27,7 @@ def zip_of(size):
 BAD = {
     "is empty": lambda: b" \n",
     "is binary": lambda: b"\x00" + random.Random(0).randbytes(5000),
+    "unknown encoding": lambda: f"开始\n{OOM}".encode("utf-16-le"),
     "damaged archive": lambda: gzip.compress(OOM.encode())[:-12],
     "ends early": lambda: gzip.compress(OOM.encode())[:10],
     "holds no log": lambda: zip_of(0),
@@ -48,6 +49,11 @@ def test_json_has_one_line_for_each_input(tmp_path):
     [failure] = first["failures"]
     assert (failure["category"], failure["line"], failure["rank"]) == ("gpu_oom", 2, 2)
     assert third["failures"] == [failure]
+
+
+def test_the_private_characters_of_a_progress_bar_are_text(tmp_path):
+    bars = "\uee03\uee04\uee04\uee01\uee02\r" * 30
+    assert "gpu_oom" in run("triage", saved(tmp_path, f"{bars}\n{OOM}")).output
 
 
 def test_text_says_what_where_and_what_next(tmp_path):
