@@ -99,6 +99,7 @@ class Trait(StrEnum):
     BLAMES_AN_EARLIER_STEP = auto()
     JOB_TIME_LIMIT = auto()
     """Errors after it come from stopping the job."""
+    REFUSAL = auto()
     TIMED_OUT_WAITING = auto()
     """The rank that says it was waiting in a collective."""
     SAYS_NOTHING_OF_PEERS = auto()

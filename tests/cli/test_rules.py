@@ -38,11 +38,20 @@ def test_a_rule_may_have_any_name(tmp_path):
         assert failures(tmp_path, LOG, "--config", config) == [named]
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", [g for g in GROUPS if not g.startswith(("file", "culprit"))])
 def test_a_rule_may_name_a_group_as_it_likes(tmp_path, group):
     plain = saved(tmp_path, RULE, "plain.toml")
     named = saved(tmp_path, RULE.replace(r"\S+", rf"(?P<{group}>\S+)"), "named.toml")
     assert failures(tmp_path, LOG, "--config", named) == failures(tmp_path, LOG, "--config", plain)
+
+
+@pytest.mark.parametrize(
+    ("group", "key", "value"),
+    [("rank", "rank", 1), ("culprit", "rank", 1), ("file", "files", ["1"])],
+)
+def test_three_groups_are_read(tmp_path, group, key, value):
+    config = saved(tmp_path, RULE.replace(r"\S+", rf"eu-(?P<{group}>\d+)"), "drci.toml")
+    assert failures(tmp_path, LOG, "--config", config)[0][key] == value
 
 
 def test_a_rules_title_is_no_part_of_a_signature(tmp_path):

@@ -104,6 +104,11 @@ def _long_before_the_end(hit: Hit, around: Circumstances) -> bool:
     return hit.rule.general and hit.number < around.stale_until and hit.line.rank is None
 
 
+def _refused_before_the_time_limit(hit: Hit, around: Circumstances) -> bool:
+    """A refusal ends a command at once, so a job that went on to its limit did not die of it."""
+    return hit.has(Trait.REFUSAL) and around.out_of_time_at is not None
+
+
 def _outlived(hit: Hit, around: Circumstances) -> bool:
     return hit.number < around.alive_until and hit.rule.role < Role.ROOT
 
@@ -157,6 +162,7 @@ def _clean_up_failed(caught: Hit, around: Circumstances) -> bool:
 DEMOTIONS = (
     Demotion("in the baseline", _in_the_baseline, Depth.SURVIVED),
     Demotion("long before the end", _long_before_the_end, Depth.SURVIVED),
+    Demotion("refused before the time limit", _refused_before_the_time_limit, Depth.SURVIVED),
     Demotion("outlived, but has victims", _outlived_but_has_victims, Depth.OVER_VICTIMS),
     Demotion("outlived", _outlived, Depth.SURVIVED),
     Demotion("after the time limit", _after_the_time_limit, Depth.CONSEQUENCE),

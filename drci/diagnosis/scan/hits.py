@@ -50,7 +50,7 @@ class Hit:
     rule: Rule
     message: str
     groups: dict[str, str]
-    """What the pattern's named groups matched. It is empty for a repository's rule."""
+    """What the pattern's named groups matched."""
     # Not properties, because a large log asks for them hundreds of thousands of times.
     number: int = field(init=False)
     mark: Mark | None = field(init=False)
@@ -244,7 +244,9 @@ class _Matcher:
             if is_mark:
                 marks[rule] = Hit(line, rule, message, found)
             else:
-                errors.append(Hit(line, rule, message, {} if rule.from_repository else found))
+                errors.append(
+                    Hit(line, rule, message, _readable(found) if rule.from_repository else found)
+                )
         if not claimed and any(rule.mark is Mark.STEP_ERROR for rule in marks):
             errors.append(hit_at(line, Trait.FOR_ANY_ERROR))
         return [*marks.values(), *errors]
@@ -287,3 +289,10 @@ class _Matcher:
 
     def has(self, pattern: str, line: Line) -> bool:
         return self.groups(pattern, line.text) is not None
+
+
+def _readable(found: dict[str, str]) -> dict[str, str]:
+    """A repository's pattern may use any group name, and may put anything in a group."""
+    is_number = re.fullmatch(r"[0-9]{1,6}", found.get("rank", ""))
+    read = {"file", "culprit", "rank"} if is_number else {"file", "culprit"}
+    return {name: value for name, value in found.items() if name in read}
