@@ -37,6 +37,7 @@ class Assignment:
     checkout: Path
     """A folder that the executor may fill. The service removes it afterwards."""
     log: Path
+    """Where to write the log. Its folder may not exist yet."""
     cancelled: Callable[[], bool]
     before_dispatch: Callable[[], None]
     """To be called before a workflow is started, so that a lost answer starts no second one."""

@@ -22,7 +22,7 @@ OLDEST_GIT = (2, 32)
 
 
 class Supervised(Executor):
-    """`drci run` offers these too."""
+    """`drci run` offers these too. `run` must confine a service's cell in `sandbox_for`."""
 
     @classmethod
     @abstractmethod
@@ -55,6 +55,7 @@ class Supervised(Executor):
 
     def carry_out(self, assignment: Assignment) -> Outcome:
         order, log = assignment.order, assignment.log
+        log.parent.mkdir(parents=True, exist_ok=True)
         if self.knows(order, log) or _check_out(assignment):
             return self.run(order, assignment.checkout, log, assignment.cancelled)
         return Outcome(Status.FAILED, finished_at=datetime.now(UTC))

@@ -11,7 +11,7 @@ from drci.github.errors import NotFoundError, RefusedError, ShadowError, Unavail
 
 
 class Client:
-    """Every request goes to the configured host. Reads are retried; a write never is."""
+    """Every request goes to the configured host, and speaks JSON. Only reads are retried."""
 
     def __init__(self, url: str, headers: Mapping[str, str], *, shadow: bool) -> None:
         self._url, self._headers, self._shadow = url, headers, shadow
@@ -38,7 +38,7 @@ class Client:
                 allow_redirects=False,
             )
             if (status := answer.status_code) < 300:
-                return answer.json()
+                return answer.json() if answer.content else None
         except requests.RequestException as error:
             raise UnavailableError(f"cannot reach {host} ({type(error).__name__})") from None
         if status >= 500 or status == 429:

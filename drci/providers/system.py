@@ -40,7 +40,11 @@ class Progress:
 
 
 class CiSystem:
-    """A subclass overrides what it can do. This class itself stands for an unknown system."""
+    """A subclass overrides what it can do. This class itself stands for an unknown system.
+
+    `jobs_on` and `rerun` catch the errors of their own system. One that escapes is taken for
+    GitHub's: the task stops, and is tried again.
+    """
 
     name: ClassVar[str] = Provider.STATUS
     """Stored as the `provider` of its jobs, so it never changes."""
