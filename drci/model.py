@@ -430,3 +430,7 @@ class Summary:
     """The ids of the findings whose cell drci is running on the base."""
     conclusion: Conclusion | None = None
     """None while the check waits."""
+
+    @property
+    def lookup_failed(self) -> bool:
+        return any(finding.reason is Reason.BASE_LOOKUP_FAILED for finding in self.findings)

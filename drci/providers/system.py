@@ -83,7 +83,7 @@ class CiSystem:
         """The base that a job which passed says that it was merged into, unverified."""
         return None
 
-    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> list[Progress]:
+    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> Iterable[Progress]:
         """Must never rerun a job twice. A job that gets no state is asked for again later."""
         return [Progress({job.key: RerunState.REFUSED for job in jobs})]
 

@@ -38,7 +38,7 @@ class Button:
 @dataclass(frozen=True)
 class CheckOutput:
     status: Literal["in_progress", "completed"]
-    conclusion: Conclusion | None
+    conclusion: str | None
     title: str
     summary: str
     text: str
@@ -52,7 +52,7 @@ def render_check(summary: Summary, style: Style) -> CheckOutput:
     offered = _helpful_actions(summary) if conclusion and not style.stateless else ()
     return CheckOutput(
         status="completed" if conclusion else "in_progress",
-        conclusion=conclusion,
+        conclusion=conclusion and conclusion.value,
         title=plain(" · ".join(titles), MAX_TITLE),
         summary=fitted_summary(summary, style, _fits),
         text=_fenced_json(summary),
@@ -65,7 +65,7 @@ def render_empty_merge_group(style: Style) -> CheckOutput:
     languages = [phrases(language, style.templates_dir) for language in style.languages]
     title = plain(" · ".join(say.empty_merge_group for say in languages), MAX_TITLE)
     summary = "\n\n".join(say.empty_merge_group_detail for say in languages)
-    return CheckOutput("completed", Conclusion.SUCCESS, title, summary, text="")
+    return CheckOutput("completed", Conclusion.SUCCESS.value, title, summary, text="")
 
 
 def summary_json(summary: Summary) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def summary_json(summary: Summary) -> dict[str, Any]:
 
 def json_in(text: str) -> dict[str, Any]:
     """Reads back the text of a check. Nothing, for one that we did not write."""
-    with suppress(ValueError):
+    with suppress(ValueError, RecursionError):
         found = json.loads(text.strip().removeprefix("```json").removesuffix("```"))
         if isinstance(found, dict) and found.get("schema") == SCHEMA:
             return found

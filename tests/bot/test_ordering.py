@@ -21,6 +21,7 @@ from tests.bot.stories import (
     check_json,
     comment_writes,
     commit,
+    configure,
     failing_pull,
     flake,
     junit,
@@ -124,6 +125,36 @@ def test_a_waiver_that_is_made_in_the_middle_of_a_refresh_counts(drci, repo, mon
     second = failing_pull(repo, SHAPES)
     drci.settle()
     assert verdicts(first) == verdicts(second) == ["known"]
+
+
+def test_evidence_that_a_refresh_fetches_itself_counts(drci, github, repo):
+    configure(repo, NO_RETRIES)
+    commit(repo, {"unit": None})
+    drci.settle()
+    github.drop_webhooks()
+    below, top = repo.open_stack({"a.py": ""}, {"b.py": ""})
+    below.ci({"unit": DISK_FULL})
+    top.ci({"unit": DISK_FULL}).rerun().finish("unit", "failure", DISK_FULL)
+    github.resume_webhooks()
+    drci.due.append((Refresh(repo.id, top.number), 0))
+    drci.wait(minutes=1)
+    assert verdicts(top) == ["infra"]
+
+
+def test_a_base_that_cannot_be_looked_up_is_tried_less_and_less(drci, github, repo):
+    commit(repo, {"unit": None})
+    drci.settle()
+    github.fail("GET", r"/commits$|/compare/", status=404, times=10**6)
+    pr = failing_pull(repo, SHAPES)
+
+    def looks_in(minutes):
+        before = len(github.requests)
+        drci.reconcile()
+        drci.wait(minutes=minutes)
+        return sum(call.path.endswith(f"/pulls/{pr.number}") for call in github.requests[before:])
+
+    assert looks_in(minutes=20) > 5
+    assert looks_in(minutes=20) == 1
 
 
 def test_a_refresh_loads_the_head_once_and_judges_once(drci, repo):

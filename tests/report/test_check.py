@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from drci.model import Answer, Provider, Reason, Remedy, RerunState, Staleness, Status
+from drci.report import check as check_module
 from drci.report.check import render_check, render_empty_merge_group, summary_json
 from drci.report.comment import SUMMARY_MARKER, render_summary
 from tests.report.stories import (
@@ -96,3 +97,8 @@ def test_a_merge_queue_entry_without_ci_is_let_through():
     check = render_empty_merge_group(BOTH)
     assert (check.status, check.conclusion) == ("completed", "success")
     assert check.title == "此合并队列条目没有运行 CI · No CI runs on this merge-queue entry"
+
+
+@pytest.mark.parametrize("text", ["", "[1]", '{"schema": 99}', "[" * 60_000], ids=lambda t: t[:12])
+def test_the_text_of_somebody_elses_check_says_nothing(text):
+    assert check_module.json_in(text) == {}

@@ -42,7 +42,7 @@ def look_for_fixes(scope: Scope) -> FollowUps:
     tips = {branch: scope.github.tip(branch) for branch in {branch for branch, _ in blocked}}
     follow_ups: FollowUps = []
     for (branch, name), job in blocked.items():
-        for_day, subject = budget.left(scope, budget.NO_PULL).for_day, f"{branch}:{name}"
+        for_day, subject = budget.left(scope, budget.NO_PULL).for_day, (branch, name)
         is_due = tips[branch] != job.base_sha and not notes.get(LOOKED_FOR_FIX, subject)
         if is_due and job.gpu_minutes <= max(for_day, 0):
             base = _queue_on_base(scope, job, branch, tips[branch])

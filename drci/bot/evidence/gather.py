@@ -33,6 +33,8 @@ def gather(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> Evidence:
         evidence = _with_base(scope, pull, jobs, failed, evidence)
     except ApiError as error:
         log.warning("base look-up for #%d failed: %s", pull.number, error)
+    # Before the sightings, since reading those jobs may add some.
+    below = _jobs_below(scope, pull)
     signatures = {f.signature for job in failed for f in job.failures if not f.vague}
     since = scope.bot.now() - FLAKE_WINDOW
     own_heads = scope.data.heads.of(pull.number)
@@ -44,7 +46,7 @@ def gather(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> Evidence:
         sightings=sightings,
         recent_runs={name: scope.data.jobs.run_times(name, since, own_heads) for name in names},
         waivers=_open_waivers(scope, signatures),
-        below=_jobs_below(scope, pull),
+        below=below,
     )
 
 

@@ -16,7 +16,7 @@ from drci.bot.pulls.summary import Started, summarise
 from drci.bot.scope import Scope
 from drci.bot.tasks import Again, FollowUps, Refresh
 from drci.github.errors import ApiError, NotFoundError, UnavailableError
-from drci.model import Pull, Reason, Summary
+from drci.model import Pull, Summary
 
 log = logging.getLogger(__name__)
 
@@ -36,8 +36,7 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
 
     last, stamp = scope.data.pulls.summary(pull.number), scope.data.notes.get(EVIDENCE_STAMP)
     assessed = assess(scope, head)
-    remarks, lookup_failed = _remarks(scope, assessed)
-    lookup_failed |= any(each.reason is Reason.BASE_LOOKUP_FAILED for each in assessed.findings)
+    remarks, remarks_are_late = _remarks(scope, assessed)
 
     started = _act(scope, assessed) if pull.open and not scope.bot.shadow else Started()
     held = stale.hold(scope, head, head.running or started.running)
@@ -48,9 +47,10 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
         publish.publish(scope, summary)
 
     follow_ups = queue.launches(scope, pull)
-    if not lookup_failed and _may_have_missed_news(scope, summary, last, stamp):
+    if _may_have_missed_news(scope, summary, last, stamp):
         follow_ups.append(Refresh(scope.repo.id, pull.number))
-    if lookup_failed or (fetched.open and fetched.conflicts is None):
+    mergeable_is_late = fetched.open and fetched.conflicts is None
+    if remarks_are_late or mergeable_is_late or _needs_another_lookup(task, summary, last):
         follow_ups.append(ANOTHER_LOOK)
     return follow_ups
 
@@ -58,6 +58,12 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
 def _act(scope: Scope, assessed: Assessment) -> Started:
     retries = reruns.advance(scope, assessed)
     return Started(retries, run_on_base(scope, assessed.base_branch, assessed.findings))
+
+
+def _needs_another_lookup(task: Refresh, summary: Summary, last: Summary | None) -> bool:
+    """A head gets one series of quick looks. After that, the periodic catch-up tries."""
+    had_its_series = last and last.pull.head_sha == summary.pull.head_sha and last.lookup_failed
+    return summary.lookup_failed and (task.round > 0 or not had_its_series)
 
 
 def _may_have_missed_news(

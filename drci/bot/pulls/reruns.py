@@ -176,21 +176,24 @@ def _start_waiting(scope: Scope, head: Head) -> Head:
     waiting = [job for job in head.jobs if job.key in wishes]
     cells_again = [job for job in waiting if job.cell]
     repeats = [repeat for job in cells_again if (repeat := _queue_again(scope, job, head.jobs))]
-    states, runs = {job.key: RerunState.STARTED for job in cells_again}, dict(head.runs)
+    _store(scope, wishes, {job.key: RerunState.STARTED for job in cells_again})
+    runs = dict(head.runs)
     for progress in _ask_systems(scope, [job for job in waiting if not job.cell], head):
         if progress.run:
             scope.data.runs.save(progress.run)
             runs[progress.run.id] = progress.run
         if progress.refusal:
-            _tell_asker(
-                scope, head.pull, [wishes[key] for key in progress.states], progress.refusal
-            )
-        states |= progress.states
+            asked = [wishes[key] for key in progress.states]
+            _tell_asker(scope, head.pull, asked, progress.refusal)
+        _store(scope, wishes, progress.states)
+    return replace(head, runs=runs, jobs=[*head.jobs, *repeats])
+
+
+def _store(scope: Scope, wishes: Mapping[str, Rerun], states: Mapping[str, RerunState]) -> None:
     for key, state in states.items():
         if state not in UNDER_WAY:
             scope.data.spending.refund(key)
         scope.data.reruns.save(replace(wishes[key], state=state))
-    return replace(head, runs=runs, jobs=[*head.jobs, *repeats])
 
 
 def _ask_systems(scope: Scope, jobs: Sequence[Job], head: Head) -> Iterator[Progress]:

@@ -22,7 +22,7 @@ from drci.bot.tasks import (
 )
 from drci.bot.timers import installations
 from drci.github.errors import RefusedError
-from drci.model import Gap, Pull, Reason
+from drci.model import Gap, Pull
 from drci.store import APP_WIDE
 
 OVERLAP = timedelta(minutes=15)
@@ -34,7 +34,7 @@ READING_TAKES_AT_MOST = timedelta(minutes=30)
 
 def on_reconcile(bot: Bot, task: Reconcile) -> FollowUps:
     now = bot.now()
-    failed = bot.app.failed_deliveries(_since(bot, APP_WIDE))
+    failed = {} if bot.shadow else bot.app.failed_deliveries(_since(bot, APP_WIDE))
     installations.sync(bot)
     return [
         *(Redeliver(id_) for guid, id_ in failed.items() if not bot.store.has_delivery(guid)),
@@ -87,8 +87,7 @@ def _is_unsettled(scope: Scope, pull: Pull) -> bool:
     summary = scope.data.pulls.summary(pull.number)
     if summary is None or summary.pull.head_sha != pull.head_sha:
         return _has_unread(scope, pull)
-    lookup_failed = any(f.reason is Reason.BASE_LOOKUP_FAILED for f in summary.findings)
-    return summary.running or lookup_failed or _has_unread(scope, pull)
+    return summary.running or summary.lookup_failed or _has_unread(scope, pull)
 
 
 def _has_unread(scope: Scope, pull: Pull) -> bool:

@@ -1,6 +1,6 @@
 """The files and reruns of Actions jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
@@ -49,10 +49,10 @@ class Actions(CiSystem):
             return base if head == job.sha else None
         return None
 
-    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> list[Progress]:
+    def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> Iterator[Progress]:
         by_run = grouped(jobs, lambda job: job.run_id)
         workflows = self.access.github.workflows
-        return [reruns.start(workflows, run, wanted) for run, wanted in by_run.items() if run]
+        return (reruns.start(workflows, run, wanted) for run, wanted in by_run.items() if run)
 
 
 def files_of(workflows: Workflows, job_id: int, folder: Path) -> JobFiles:
