@@ -43,12 +43,14 @@ QUEUES: dict[str, dict[str, Any]] = {
     CELLS: {"worker_concurrency": 64, "polling_interval_sec": 0.3},
 }
 TIMERS = {"Reconcile": "*/10 * * * *", "Sweep": "17 * * * *"}
+# DRCI_TIME_SCALE leaves these alone. A shorter debounce only makes more work, and a shorter
+# patience takes a living process on a busy machine for dead.
 QUIET_SECONDS, LONGEST_DEBOUNCE_SECONDS = 0.5, 15
-# Never scaled: on a busy machine a living process would be taken for dead, or cut short.
 HEARTBEAT_SECONDS, DEAD_AFTER_SECONDS = 2, 15
 FINISHING_SECONDS = 10
 LULL_SECONDS, LONGEST_WAIT_FOR_LULL_SECONDS = 0.05, 3
 TASKS_SEARCHED_FOR_THE_OLDEST = 100
+MOST_IDENTITIES_LOOKED_UP = 10_000
 KEEP_FINISHED = timedelta(days=1)
 
 TASKS = Counter("drci_tasks", "Tasks that ended", ["kind", "outcome"])
@@ -217,11 +219,22 @@ def _perform(envelope: Envelope) -> list[Envelope]:
     _wait_for_a_lull()
     try:
         with SECONDS.labels(kind).time():
-            follow_ups = perform(Queue.bot, _opened(envelope))
+            follow_ups = _without_known(perform(Queue.bot, _opened(envelope)))
     except Exception as error:
         return _after_failure(envelope, error)
     TASKS.labels(kind, "done").inc()
     return [_sealed(follow_up, delivery) for follow_up in follow_ups]
+
+
+def _without_known(works: list[tasks.Task | tasks.Later]) -> list[tasks.Task | tasks.Later]:
+    """Each start asks again for every missed webhook, and enqueueing takes a write apiece."""
+    identities = [work.identity if isinstance(work, tasks.Task) else None for work in works]
+    wanted = [identity for identity in identities if identity][:MOST_IDENTITIES_LOOKED_UP]
+    if len(wanted) < 2:
+        return works
+    found = DBOS.list_workflows(workflow_ids=wanted, load_input=False, load_output=False)
+    known = {workflow.workflow_id for workflow in found}
+    return [work for work, identity in zip(works, identities, strict=True) if identity not in known]
 
 
 def _wait_for_a_lull() -> None:
@@ -248,16 +261,15 @@ def _after_failure(envelope: Envelope, error: Exception) -> list[Envelope]:
 def _enqueue(envelope: Envelope) -> None:
     task, delay = _opened(envelope), envelope["delay"]
     queue, key = _queue_of(task), tasks.serial_key(task)
-    quiet, longest = _scaled(QUIET_SECONDS), _scaled(LONGEST_DEBOUNCE_SECONDS)
     # Retries that come soon merge too, or an outage would leave a pile of them for each key.
-    is_soon = delay is None or (envelope["failures"] > 0 and delay < longest)
+    is_soon = delay is None or (envelope["failures"] > 0 and delay < LONGEST_DEBOUNCE_SECONDS)
     if tasks.is_debounced(task) and (is_soon or task.round):
-        longest = max(longest, delay or 0)
+        longest = max(LONGEST_DEBOUNCE_SECONDS, delay or 0)
         debouncer = Debouncer.create(_work, debounce_timeout_sec=longest, queue=queue)
         # Each round merges only with its like, so that a late one never delays a fresh task.
         like = f"{envelope['kind']}:{task.round}" if task.round else envelope["kind"]
         with SetEnqueueOptions(queue_partition_key=key):
-            debouncer.debounce(like, delay or quiet, envelope)
+            debouncer.debounce(like, delay or QUIET_SECONDS, envelope)
         return
     with SetEnqueueOptions(queue_partition_key=key, delay_seconds=delay or None):
         if task.identity and not envelope["failures"]:
