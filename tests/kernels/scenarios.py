@@ -1,5 +1,6 @@
 """Ranks that misbehave, run as `python scenarios.py START RANKS HANG_SECONDS NAME...`."""
 
+import gc
 import os
 import signal
 import sys
@@ -81,6 +82,7 @@ def sleeps(rank):
 WITHOUT_GROUP = (raises_alone, exits_with_7_on_every_rank, exits_with_0_too_early, abandons_rank_0)
 
 if __name__ == "__main__":
+    gc.freeze()  # Or the exit spends half a second on torch's modules.
     start, ranks, seconds, *names = sys.argv[1:]
     functions = [globals()[name] for name in names]
     tests = [Test(each.__name__, each, opens_groups=each in WITHOUT_GROUP) for each in functions]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from importlib.resources import files
@@ -85,13 +86,24 @@ def test_the_whole_level_passes(tmp_path, level, count):
     assert_cells_pass(tmp_path, level, count)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("kernel", DTYPES)
-def test_the_suite_passes_on_spawned_ranks(kernel):
-    program = f"""
+SPAWN_EVERY_KERNEL = """
 from drci_kernels.launcher import launch
+from drci_kernels.suite import DTYPES
 from drci_kernels.suite.case import collect
-assert launch(collect({kernel!r}, {DTYPES[kernel][0]!r}, 0), ranks=2, start="spawn")
+tests = [test for kernel, dtypes in DTYPES.items() for test in collect(kernel, dtypes[0], 0)]
+assert launch(tests, ranks=2, start="spawn")
 """
-    result = python("-c", program)
-    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.fixture(scope="module")
+def spawned():
+    """One launch for all kernels, as each of its three processes has to import torch."""
+    return python("-c", SPAWN_EVERY_KERNEL)
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("spawned")
+@pytest.mark.parametrize("kernel", DTYPES)
+def test_the_suite_passes_on_spawned_ranks(spawned, kernel):
+    endings = re.findall(rf"^launcher: {kernel}::\S+ (passed|failed)$", spawned.stdout, re.M)
+    assert (set(endings), spawned.returncode) == ({"passed"}, 0), spawned.stdout + spawned.stderr
