@@ -31,16 +31,20 @@ def repository(_):
     return ROOT.as_uri().replace("file://", "git+file://localhost")
 
 
-def lend(wanted, folder):
-    """Links our own copy of a package, and of what it needs, into the folder."""
-    package = distribution(wanted.name)
-    for top in {file.parts[0] for file in package.files}:
-        if not (folder / top).exists():
-            (folder / top).symlink_to(package.locate_file(top))
-    for needed in map(Requirement, package.requires or ()):
-        extras = ({"extra": extra} for extra in ("", *wanted.extras))
-        if not needed.marker or any(map(needed.marker.evaluate, extras)):
-            lend(needed, folder)
+def needs_of(wanted):
+    extras = [{"extra": extra} for extra in ("", *wanted.extras)]
+    needs = map(Requirement, distribution(wanted.name).requires or ())
+    return [each for each in needs if not each.marker or any(map(each.marker.evaluate, extras))]
+
+
+def lend(requirements, folder):
+    """Links our own copies of these packages, and of what they need, into the folder."""
+    for wanted in requirements:
+        package = distribution(wanted.name)
+        for top in {file.parts[0] for file in package.files}:
+            if not (folder / top).exists():
+                (folder / top).symlink_to(package.locate_file(top))
+        lend(needs_of(wanted), folder)
 
 
 @pytest.mark.slow
@@ -60,9 +64,16 @@ def test_the_bot_works_without_torch_and_the_suite_with_the_extra(source, github
         options = {"cwd": tmp_path, "env": environment, "capture_output": True, "text": True}
         return subprocess.run([programs / "drci", *arguments], input=stdin, **options)
 
-    install("drci")
+    # pip leaves alone what lies outside the environment, so our copies are safe.
     (packages,) = programs.parent.glob("lib/*/site-packages")
-    assert not (packages / "torch").exists()
+    (lent := tmp_path / "lent").mkdir()
+    (packages / "lent.pth").write_text(str(lent))
+    if source is repository:
+        # Both sources declare the same packages, and fetching them once is proof enough.
+        lend(needs_of(Requirement("drci")), lent)
+
+    install("drci")
+    assert not (packages / "torch").exists() and not (lent / "torch").exists()
     (failure,) = json.loads(drci("triage", "--format=json", "-", stdin=ERROR).stdout)["failures"]
     assert failure["category"] == "gpu_oom"
     with Served(github, tmp_path, program=[programs / "drci"]) as service:
@@ -75,10 +86,7 @@ def test_the_bot_works_without_torch_and_the_suite_with_the_extra(source, github
     (line,) = refusal.stderr.splitlines()
     assert (refusal.returncode, "kernels" in line) == (2, True)
 
-    # torch takes minutes to install. Outside the environment, pip will not change our copy.
-    (lent := tmp_path / "lent").mkdir()
-    lend(Requirement("torch"), lent)
-    (packages / "lent.pth").write_text(str(lent))
+    lend([Requirement("torch")], lent)  # It would take minutes to install.
     assert "already satisfied: torch" in install("drci[kernels]")
     ran = drci("run", "compression", "ranks=2", "--format=json")
     assert ran.returncode == 0, ran.stderr
