@@ -2,6 +2,7 @@ import gc
 import os
 
 import pytest
+import sqlalchemy as sa
 
 from tests.fake_github import FakeGitHub
 from tests.harness import InProcess
@@ -19,6 +20,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)
         gc.enable()
 
 
@@ -38,6 +40,12 @@ def github(tmp_path):
         yield stand_in
 
 
+def _never_wait_for_the_disk(database):
+    if database.is_sqlite:
+        database.engine.dispose()
+        sa.event.listen(database.engine, "connect", lambda c, _: c.execute("PRAGMA synchronous=0"))
+
+
 @pytest.fixture
 def start_drci(github, tmp_path):
     """Starts drci in this process, with settings such as `executors="acme/*=local"`."""
@@ -45,6 +53,7 @@ def start_drci(github, tmp_path):
 
     def start(**settings):
         started.append(InProcess(github, tmp_path, **settings))
+        _never_wait_for_the_disk(started[-1].bot.store.database)
         return started[-1]
 
     yield start

@@ -7,7 +7,6 @@ import json
 import queue
 import threading
 import uuid
-from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -47,6 +46,7 @@ class Webhooks:
         self._tried = set()
         self._queue = queue.Queue()
         self._closed = False
+        self._connections = {}
         self._thread = threading.Thread(target=self._work, daemon=True)
         self._thread.start()
 
@@ -117,7 +117,11 @@ class Webhooks:
                 self.github.errors.append(error)
                 status = 500
             self._note(delivery, status)
+            # Only a burst shares a connection, so that none can have gone stale.
+            if status != 202 or self._queue.empty():
+                self._hang_up()
             self._queue.task_done()
+        self._hang_up()
 
     def _post(self, delivery):
         if receive := self.github.on_webhook:
@@ -126,11 +130,17 @@ class Webhooks:
         url = urlsplit(self.github.webhook_url or "")
         if url.hostname not in ("127.0.0.1", "localhost"):
             return 0  # A manifest may name any host; nothing leaves this machine.
+        connection = self._connections.setdefault(
+            url.netloc, http.client.HTTPConnection(url.netloc, timeout=10)
+        )
         try:
-            with closing(http.client.HTTPConnection(url.netloc, timeout=10)) as connection:
-                connection.request("POST", url.path or "/", delivery.body, delivery.headers)
-                response = connection.getresponse()
-                response.read()
-                return response.status
+            connection.request("POST", url.path or "/", delivery.body, delivery.headers)
+            response = connection.getresponse()
+            response.read()
+            return response.status
         except (OSError, http.client.HTTPException):
             return 0
+
+    def _hang_up(self):
+        while self._connections:
+            self._connections.popitem()[1].close()
