@@ -20,6 +20,8 @@ Json = dict[str, Any]
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 20
 SECONDARY_LIMIT_SECONDS = 60
+# The end of a rate limit is sat out, since a task that fails has to start from its beginning.
+LONGEST_PAUSE_SECONDS = 2
 REQUESTS = Counter("drci_github_requests", "Requests sent to GitHub", ["method", "status"])
 
 retry_briefly = retry(
@@ -83,8 +85,10 @@ class Api:
     def _send(
         self, method: str, path: str, query: Mapping[str, object], body: Json | None
     ) -> tuple[Json, Any]:
-        if (wait := self._limited_until - time.time()) > 0:
+        if (wait := self._limited_until - time.time()) > LONGEST_PAUSE_SECONDS:
             raise UnavailableError("GitHub's rate limit is reached", wait)
+        if wait > 0:
+            time.sleep(wait)
         status, headers, data = self._exchange(method, path, query, body)
         if status == 401 and isinstance(self._auth, RenewableAuth):
             self._auth.forget()

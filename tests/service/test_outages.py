@@ -7,6 +7,7 @@ import pytest
 
 from drci.bot.handlers import perform
 from drci.bot.tasks import Reconcile, ReconcileRepo
+from drci.github.errors import UnavailableError
 from tests.harness import summaries, summary
 
 ERROR = "ValueError: shapes do not align"
@@ -66,8 +67,24 @@ def test_nothing_is_asked_while_a_rate_limit_lasts(github, drci, pr, kind, statu
     assert_reported_once(pr)
 
 
+def test_the_last_moment_of_a_rate_limit_is_sat_out(github, drci, repo, monkeypatch):
+    monkeypatch.setattr("drci.github.api.time", ClockOf(github))
+    drci.settle()
+    api = drci.bot.identity.api_for(drci.bot.store.repo(repo.id))
+    github.rate_limit("secondary", seconds=120)
+    ends_at = github.now() + timedelta(seconds=120)
+    for seconds in (0, 100):
+        github.advance(timedelta(seconds=seconds))
+        with pytest.raises(UnavailableError):
+            api.get(f"/repos/{repo.full_name}")
+    github.advance(timedelta(seconds=18.5))
+    assert api.get(f"/repos/{repo.full_name}")["id"] == repo.id
+    assert github.now() >= ends_at
+
+
 class ClockOf:
     def __init__(self, github):
+        self.sleep = lambda seconds: github.advance(timedelta(seconds=seconds))
         self.time = lambda: time.time() + github.clock.offset.total_seconds()
 
 
