@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from drci.cli.loading import loading
 from drci.model import UserError
 
 SUBCOMMANDS = ("triage", "run", "pr", "serve", "worker", "doctor", "rules")
@@ -19,7 +20,8 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in SUBCOMMANDS + HIDDEN:
             return None
-        command: click.Command = getattr(import_module(f"drci.cli.{cmd_name}"), cmd_name)
+        with loading():
+            command: click.Command = getattr(import_module(f"drci.cli.{cmd_name}"), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

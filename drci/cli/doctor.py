@@ -2,6 +2,8 @@
 
 import click
 
+from drci.cli.loading import loading
+
 COLOURS = {"ok": "green", "warn": "yellow", "FAIL": "red"}
 
 
@@ -12,8 +14,9 @@ def doctor(repos: tuple[str, ...]) -> None:
 
     It looks at the named repositories, else at all. Exits with 1 if a check fails.
     """
-    from drci.report.triage import printable
-    from drci.service.checkup import examine
+    with loading():
+        from drci.report.triage import printable
+        from drci.service.checkup import examine
 
     failed = False
     for result in examine(repos):

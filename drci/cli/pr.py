@@ -6,6 +6,7 @@ from html import unescape
 
 import click
 
+from drci.cli.loading import loading
 from drci.model import UserError
 
 NAME = r"(?P<name>[\w-]+/(?!\.+[/#])[\w.-]+)"
@@ -28,11 +29,12 @@ def pr(pull: str, post: bool) -> None:
 
     It also takes the pull request's URL. It starts no job.
     """
-    from drci.bot.standalone import one_pull
-    from drci.cli.with_token import bot_in
-    from drci.github.errors import NotFoundError
-    from drci.report.comment import SUMMARY_MARKER
-    from drci.settings import load_settings
+    with loading():
+        from drci.bot.standalone import one_pull
+        from drci.cli.with_token import bot_in
+        from drci.github.errors import NotFoundError
+        from drci.report.comment import SUMMARY_MARKER
+        from drci.settings import load_settings
 
     settings = load_settings()
     name, number = _parse(pull, settings.web_url)

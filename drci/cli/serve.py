@@ -2,6 +2,8 @@
 
 import click
 
+from drci.cli.loading import loading
+
 shadow_option = click.option(
     "--shadow", is_flag=True, help="Record verdicts, but write nothing to GitHub and run nothing."
 )
@@ -16,6 +18,7 @@ def serve(host: str, port: int, shadow: bool) -> None:
 
     With no credentials, it first prints a link that creates the App.
     """
-    from drci.service import process
+    with loading():
+        from drci.service import process
 
     process.serve(host, port, shadow)

@@ -2,6 +2,7 @@
 
 import click
 
+from drci.cli.loading import loading
 from drci.cli.serve import shadow_option
 
 
@@ -9,6 +10,7 @@ from drci.cli.serve import shadow_option
 @shadow_option
 def worker(shadow: bool) -> None:
     """Share the work of `drci serve`, through the same database."""
-    from drci.service import process
+    with loading():
+        from drci.service import process
 
     process.work(shadow)
