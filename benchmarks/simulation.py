@@ -231,10 +231,12 @@ class Trial:
         world, pull = self.world, self.pull
         faults = [*world.faults_at[self.base_sha], *filter(None, [self.fault])]
         self.jobs += [world.run(cell, pull.head_sha, faults, pull=pull.number) for cell in cells]
-        for _, job in awaiting_base(self.judged()):
-            if not world.on_main[job.name, self.base_sha]:
-                world.run_on_main(job.name, self.base_sha)
         self.findings = self.judged()
+        awaiting = dict.fromkeys(job.name for _, job in awaiting_base(self.findings))
+        if untried := [name for name in awaiting if not world.on_main[name, self.base_sha]]:
+            for name in untried:
+                world.run_on_main(name, self.base_sha)
+            self.findings = self.judged()
         self.answer = conclude(self.jobs, self.findings, running=False).answer
 
     def judged(self) -> Sequence[Finding]:
