@@ -213,6 +213,7 @@ class Run:
     started_at: datetime
     conclusion: str | None = None
     """None until it ends."""
+    awaits_approval: bool = False
 
 
 @dataclass(frozen=True)
