@@ -22,6 +22,7 @@ TIMEOUT_SECONDS = 20
 SECONDARY_LIMIT_SECONDS = 60
 # The end of a rate limit is sat out, since a task that fails has to start from its beginning.
 LONGEST_PAUSE_SECONDS = 2
+RESERVED_SHARE_OF_QUOTA = 0.2
 REQUESTS = Counter("drci_github_requests", "Requests sent to GitHub", ["method", "status"])
 
 retry_briefly = retry(
@@ -49,6 +50,7 @@ class Api:
         self._auth = auth
         self._local = threading.local()
         self._limited_until = 0.0
+        self._scarce_until = 0.0
 
     @classmethod
     def with_token(cls, base_url: str, token: str) -> "Api":
@@ -57,6 +59,11 @@ class Api:
     @property
     def token(self) -> str:
         return self._auth.token
+
+    @property
+    def has_room(self) -> bool:
+        """Whether enough of the rate limit is left for requests that drci could do without."""
+        return time.time() >= self._scarce_until
 
     def get(self, path: str, **query: object) -> Any:
         return self._read(path, query)[1]
@@ -93,6 +100,8 @@ class Api:
         if status == 401 and isinstance(self._auth, RenewableAuth):
             self._auth.forget()
             status, headers, data = self._exchange(method, path, query, body)
+        if "x-ratelimit-remaining" in headers:
+            self._scarce_until = _scarce_until(headers)
         if status < 400 and status != 307:
             return headers, data
         message = str(data.get("message", "")) if isinstance(data, dict) else ""
@@ -150,12 +159,23 @@ class ShadowApi(Api):
         super().__init__(api.base_url, api._auth)
         self._api = api
 
+    @property
+    def has_room(self) -> bool:
+        return self._api.has_room
+
     def _send(
         self, method: str, path: str, query: Mapping[str, object], body: Json | None
     ) -> tuple[Json, Any]:
         if method != "GET":
             raise ShadowError(method, path)
         return self._api._send(method, path, query, body)
+
+
+def _scarce_until(headers: Json) -> float:
+    left, limit, reset = (
+        float(headers.get(f"x-ratelimit-{name}", 0)) for name in ("remaining", "limit", "reset")
+    )
+    return reset if left < limit * RESERVED_SHARE_OF_QUOTA else 0
 
 
 def _rate_limit_wait(status: int, headers: Json, message: str) -> float:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import dropwhile
 
 from drci.github.api import Json
 from drci.model import Commit, Pull, Repo, Run
@@ -36,6 +37,8 @@ class ActionsJob:
     labels: tuple[str, ...]
     started_at: datetime | None
     finished_at: datetime | None
+    skipped_steps: tuple[str, ...] = ()
+    """The names of those that were skipped after a step had failed."""
 
 
 @dataclass(frozen=True)
@@ -110,7 +113,8 @@ def comment_of(comment: Json) -> Comment:
 def run_of(run: Json) -> Run:
     head_repo = run.get("head_repository") or {}
     # A run that waits for a maintainer's approval is called completed, but has not begun.
-    ended = run["status"] == "completed" and run["conclusion"] != "action_required"
+    awaits_approval = "action_required" in (run["status"], run["conclusion"])
+    ended = run["status"] == "completed" and not awaits_approval
     return Run(
         id=run["id"],
         attempt=run.get("run_attempt", 1),
@@ -126,6 +130,7 @@ def run_of(run: Json) -> Run:
         created_at=time_of(run["created_at"]),
         started_at=time_of(run.get("run_started_at") or run["created_at"]),
         conclusion=(run["conclusion"] or "failure") if ended else None,
+        awaits_approval=awaits_approval,
     )
 
 
@@ -148,7 +153,13 @@ def actions_job_of(job: Json) -> ActionsJob:
         labels=tuple(job.get("labels") or ()),
         started_at=optional_time_of(job.get("started_at")),
         finished_at=optional_time_of(job.get("completed_at")),
+        skipped_steps=_skipped_after_failure(job.get("steps") or []),
     )
+
+
+def _skipped_after_failure(steps: list[Json]) -> tuple[str, ...]:
+    later = dropwhile(lambda step: step.get("conclusion") != "failure", steps)
+    return tuple(step["name"] for step in later if step.get("conclusion") == "skipped")
 
 
 def commit_of(sha: str, message: str, repo_name: str) -> Commit:

@@ -1,19 +1,21 @@
 """One repository's GitHub Actions: runs, jobs, their files, reruns and dispatches."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from drci.arrange import grouped
 from drci.github.api import Api, retry_briefly
 from drci.github.downloads import download
 from drci.github.errors import RefusedError
 from drci.github.payloads import ActionsJob, Artifact, actions_job_of, run_of, time_of
 from drci.model import Run
 
-NEWEST_SCHEDULED_RUNS = 3
+# A commit that stays the tip of its branch gathers any number of these runs.
+REPEATED_EVENTS = ("schedule", "workflow_dispatch")
+NEWEST_REPEATED_RUNS = 3
 
 
 class Workflows:
@@ -22,17 +24,21 @@ class Workflows:
         self._repo_path = repo_path
         self._path = f"{repo_path}/actions"
 
+    def disabled(self) -> tuple[str, ...]:
+        """The paths of workflows that no event starts."""
+        listed = self._api.pages(f"{self._path}/workflows", "workflows")
+        return tuple(each["path"] for each in listed if each["state"] != "active")
+
     def runs_on(self, sha: str, events: Iterable[str]) -> list[Run]:
         """At least those of `events`. Bots' runs, drci's own too, pile up on a branch's tip."""
         listed = partial(self._api.pages, f"{self._path}/runs", "workflow_runs", head_sha=sha)
         runs = list(islice(listed(), 100))
         if len(runs) == 100:
-            most = {"schedule": 100}
+            most = dict.fromkeys(REPEATED_EVENTS, 100)
             runs = [run for e in events for run in islice(listed(event=e), most.get(e))]
-        timed: dict[str, list[int]] = defaultdict(list)
-        for run in runs:
-            timed[run["path"]] += [run["id"]] if run["event"] == "schedule" else []
-        old = {run_id for ids in timed.values() for run_id in ids[NEWEST_SCHEDULED_RUNS:]}
+        repeated = (run for run in runs if run["event"] in REPEATED_EVENTS)
+        alike = grouped(repeated, lambda run: (run["path"], run["event"]))
+        old = {run["id"] for each in alike.values() for run in each[NEWEST_REPEATED_RUNS:]}
         return [run_of(run) for run in runs if run["id"] not in old]
 
     def runs_of(self, workflow: str) -> Iterator[Run]:

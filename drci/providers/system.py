@@ -79,6 +79,10 @@ class CiSystem:
         """Fetches them into `folder`. None for a job that was only cancelled."""
         return JobFiles()
 
+    def fetch_log(self, job: Job, folder: Path, limit: int) -> tuple[Path, bool] | None:
+        """The first `limit` bytes of any job's log, and whether that is all. None without a log."""
+        return None
+
     def claimed_base(self, job: Job) -> str | None:
         """The base that a job which passed says that it was merged into, unverified."""
         return None

@@ -49,6 +49,31 @@ class Jobs(Rows):
         index = self._select(self._c.key, self._c.name, branch=branch).where(self._c.sha.in_(shas))
         return self._get_all([key for key, name in self._database.rows(index) if name in names])
 
+    def on_commits(
+        self,
+        shas: Collection[str],
+        names: Collection[str] | None = None,
+        status: Status | None = None,
+    ) -> list[Job]:
+        """Whatever their branch."""
+        # Only the commit is in the query, for the same reason as in `on_branch`.
+        index = self._select(self._c.key, self._c.name, self._c.status).where(self._c.sha.in_(shas))
+        keys = [
+            key
+            for key, name, its_status in self._database.rows(index)
+            if (names is None or name in names) and status in (None, its_status)
+        ]
+        return self._get_all(keys)
+
+    def durations(self, name: str, limit: int) -> list[float]:
+        """How many seconds the job's newest passes took, newest first."""
+        # The status is filtered here, or SQLite might walk all jobs that have it.
+        recent = self._select(self._c.key, self._c.status, name=name).order_by(self._c.at.desc())
+        index = self._database.rows(recent.limit(MOST_RUNS_COUNTED))
+        passes = self._get_all([key for key, status in index if status == Status.PASSED][:limit])
+        spans = [(j.finished_at, j.started_at) for j in passes if j.started_at and j.finished_at]
+        return [(end - start).total_seconds() for end, start in sorted(spans, reverse=True)]
+
     def sightings(self, signatures: Collection[str], since: datetime) -> list[Job]:
         """The newest jobs with these signatures, and the other executions of their code."""
         seen = tables.signatures.c

@@ -40,13 +40,17 @@ class Budget:
 
     for_pull: float
     for_day: float
+    admits_one: bool = False
+    """The next work that takes a GPU may exceed `for_pull`, but never `for_day`."""
 
     def covers(self, gpu_minutes: float) -> bool:
         """Work that takes no GPU always fits."""
-        return gpu_minutes <= max(min(self.for_pull, self.for_day), 0)
+        left = self.for_day if self.admits_one else min(self.for_pull, self.for_day)
+        return gpu_minutes <= max(left, 0)
 
     def less(self, gpu_minutes: float) -> "Budget":
-        return Budget(self.for_pull - gpu_minutes, self.for_day - gpu_minutes)
+        admits_one = self.admits_one and gpu_minutes <= 0
+        return Budget(self.for_pull - gpu_minutes, self.for_day - gpu_minutes, admits_one)
 
 
 class Retry(StrEnum):

@@ -58,6 +58,13 @@ def test_a_spent_budget_stops_only_what_needs_gpus(budget):
     assert plan_retries(jobs, budget, NOW) == {"gpu": Retry.OVER_BUDGET, "lint": Retry.START}
 
 
+def test_a_first_retry_may_exceed_the_limit_of_its_pull_request_but_not_that_of_the_day():
+    jobs = [FailedJob(key, (INFRA,), cost) for key, cost in {"lint": 0, "a": 300, "b": 301}.items()]
+    plan = plan_retries(jobs, Budget(240, 2400, admits_one=True), NOW)
+    assert plan == {"lint": Retry.START, "a": Retry.START, "b": Retry.OVER_BUDGET}
+    assert plan_retries(jobs, Budget(240, 299, admits_one=True), NOW)["a"] is Retry.OVER_BUDGET
+
+
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.integers(0, 50)), st.integers(0, 150), st.integers(0, 150))
 def test_a_plan_uses_the_budget_without_overspending_it(costs, for_pull, for_day):

@@ -40,13 +40,19 @@ class Actions(CiSystem):
         junit = read_reports(self.access, reports_of(workflows, job)).junit
         return replace(files, junit=junit, annotations=annotations, timed_out=stopped)
 
+    def fetch_log(self, job: Job, folder: Path, limit: int) -> tuple[Path, bool] | None:
+        log = folder / "job.log"
+        try:
+            return log, self.access.github.workflows.save_log(id_of(job), log, limit)
+        except NotFoundError:
+            return None
+
     def claimed_base(self, job: Job) -> str | None:
         """Checkout prints it, so the start of the log is enough."""
-        with TemporaryDirectory(prefix="drci-") as folder, suppress(NotFoundError, UserError):
-            log = Path(folder) / "job.log"
-            self.access.github.workflows.save_log(id_of(job), log, LOG_START_BYTES)
-            head, base = diagnose(log).tested_merge or (None, None)
-            return base if head == job.sha else None
+        with TemporaryDirectory(prefix="drci-") as folder, suppress(UserError):
+            if fetched := self.fetch_log(job, Path(folder), LOG_START_BYTES):
+                head, base = diagnose(fetched[0]).tested_merge or (None, None)
+                return base if head == job.sha else None
         return None
 
     def rerun(self, jobs: Sequence[Job], on_commit: Sequence[Job]) -> Iterator[Progress]:
