@@ -10,6 +10,7 @@ from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.patterns import line_ends
 from drci.diagnosis.scan.shapes import Shape, fits
+from drci.logs.ids import unittest_id
 from drci.logs.lines import Line
 from drci.logs.log import Log
 
@@ -220,8 +221,7 @@ def _by_test(named: list[tuple[Hit, list[Hit]]]) -> list[FailedTest]:
 
 def _name(mark: Hit) -> str:
     name, owner = mark.groups["test"].strip(), mark.groups.get("owner", "")
-    owner = owner.removeprefix("__main__.").removesuffix(f".{name}")
-    return f"{owner}.{name}{mark.groups.get('variant', '')}" if owner else name
+    return unittest_id(owner, name) + mark.groups.get("variant", "") if owner else name
 
 
 def _printed_name(name: str) -> str:

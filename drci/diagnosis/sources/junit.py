@@ -16,6 +16,7 @@ from drci.diagnosis.outline.tracebacks import with_tracebacks
 from drci.diagnosis.rulebook import Role, Rule
 from drci.diagnosis.scan.hits import hit_at, scan
 from drci.diagnosis.scan.shapes import Shape, fits
+from drci.logs.ids import dotted, same_test
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Diagnosis, Failure
@@ -41,17 +42,17 @@ def diagnose_reports(reports: "Sequence[JUnitReport]", rules: Sequence[Rule]) ->
 
 def beside(log: Diagnosis, reports: Diagnosis) -> Diagnosis:
     """The log's account of a test is kept, since it has a line; reports add the tests it lacks."""
-    told = [_words(test) for failure in log.failures for test in failure.tests]
-    told += map(_words, log.flaky_tests)
+    told = [dotted(test) for failure in log.failures for test in failure.tests]
+    told += map(dotted, log.flaky_tests)
     added = [
         replace(failure, line=None)
         for failure in reports.failures
-        if not any(_same_test(_words(test), other) for test in failure.tests for other in told)
+        if not any(same_test(dotted(test), other) for test in failure.tests for other in told)
     ]
     causes = {failure.cause for failure in added}
     kept = [f for f in log.failures if f.tests or f.line is None or not (added and f.vague)]
     kept = [f for f in kept if f.tests or f.cause not in causes]
-    flaky = [t for t in reports.flaky_tests if not any(_same_test(_words(t), o) for o in told)]
+    flaky = [t for t in reports.flaky_tests if not any(same_test(dotted(t), o) for o in told)]
     return replace(log, failures=(*kept, *added), flaky_tests=(*log.flaky_tests, *flaky))
 
 
@@ -69,12 +70,3 @@ def _failure(case: "Case", rules: Sequence[Rule]) -> Failure:
         cause = cause_of_test(FailedTest(case.test, [hit], []), [], Scales(log))
     failure = describe(cause, Span(1, log.length), log)
     return replace(failure, line=case.line, victim_lines=())
-
-
-def _words(test: str) -> str:
-    """`tests/test_a.py::Case::test_b` and `tests.test_a.Case.test_b` are one test."""
-    return "." + re.sub(r"\.py(?=::|$)", "", test).replace("::", ".").replace("/", ".")
-
-
-def _same_test(one: str, other: str) -> bool:
-    return one.endswith(other) or other.endswith(one)
