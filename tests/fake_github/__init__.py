@@ -11,7 +11,9 @@
 
 FakeGitHub(folder, enterprise=False, record=False); `enterprise` puts the API under /api/v3.
     Settings    url, web_url, app_id, private_key, webhook_secret, client_id, client_secret,
-                bot_login, app.permissions and app.events (change them at will)
+                bot_login, app.permissions and app.events (change them at will);
+                rerun_takes_cancelled (whether "re-run failed jobs" does), most_jobs_per_page
+                (a larger page of a run's jobs is a 502), quota_left (it does not count down)
     Tokens      token_for(user), actions_token(repo, permissions), expire_tokens()
     Time        now(), advance(delta). Tokens and signed URLs live by real time.
     Webhooks    webhook_url, or on_webhook(event, guid, body, headers), called on another thread;
@@ -28,7 +30,8 @@ Repo: `maintainer` has write access and `contributor` read.
     id, full_name, clone_url, head(branch), grant(user, role), rename(name), install(),
     uninstall(), suspend(), push(branch, files, message), revert(sha), open_issue(), open_pull(),
     open_stack(files, files...), start_run(name, jobs, branch, event, sha), ci(results),
-    status(), check_run(), checks_on(sha), dispatches, mergeable_lag (reads that answer null)
+    status(), check_run(), checks_on(sha), dispatches, mergeable_lag (reads that answer null),
+    require_checks(names, branch, by="protection" or "ruleset"), disable_workflow(name)
 Pull request
     number, head, push(files), update_branch(), set_draft(), retarget(base), close(), reopen(),
     merge(), land() (ghstack), copy() (to pull-request/N), enqueue() (a merge group, with head,
@@ -36,10 +39,21 @@ Pull request
     check, checks, press(identifier, user)
 Comment: id, user, body, versions, reactions, edit(body), delete()
 Check run: status, conclusion, title, summary, text, actions, annotations, rerequest()
-Run: start_run and ci take labels=, runner=, minutes= and needs={job: [jobs]}.
-    finish(job, conclusion, log, annotations), lose_runner(job), time_out(job), add_job(job),
-    cancel(), rerun("failed", "all" or jobs), upload(name, files), expire(), attempt, jobs (by
-    name), running (names), inputs, title
+Run
+    finish(job, conclusion, log, annotations, skipped_steps=), lose_runner(job), time_out(job),
+    never_acquired(job), wait_out_runner(job), add_job(job), add_check(name, conclusion),
+    approve(), cancel(), rerun("failed", "all" or jobs), upload(name, files), expire(), attempt,
+    jobs (by name, as it was before GitHub cut it), running (names), inputs, title
+Options of start_run and ci
+    labels, runner, minutes, needs={job: [jobs]}
+    may_fail=[jobs]     `continue-on-error`: the job fails, and the run does not
+    fail_fast=[jobs]    when one of them fails, the others that still run are cancelled
+    approval=True       no jobs until approve() or a rerun of all starts them, as attempt 2
+    checkout=sha        what the jobs check out, if that is not the run's own commit
+    title=              with `run-name` in the workflow's file, the run's name too
+
+A check that a workflow's token creates is listed among the jobs of the commit's oldest run, in
+this attempt and later ones. It is not in `run.jobs`.
 
 Timestamps have whole seconds, so each attempt of a run starts a second after the one before it,
 even if that is ahead of now(). Comments are always stamped with now().

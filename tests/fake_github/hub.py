@@ -44,6 +44,7 @@ class FakeGitHub:
         self.repos, self.installations, self.codes = [], {}, {}
         self.requests, self.downloads, self.errors = [], [], []
         self.webhook_url = self.on_webhook = self.browser_user = None
+        self.rerun_takes_cancelled, self.most_jobs_per_page, self.quota_left = True, None, 5000
         self.faults, self.storage = faults.Faults(), Storage()
         self._record_in = os.environ.get("FAKE_GITHUB_RECORD")
         self.recording = [] if record or self._record_in else None

@@ -28,6 +28,22 @@ def answer_web(github, request):
 
 
 def answer(github, request):
+    try:
+        response = _answer(github, request)
+    except Refusal as refusal:
+        response = refusal.response
+    limit = max(5000, github.quota_left)
+    response.headers |= {
+        "x-ratelimit-limit": limit,
+        "x-ratelimit-remaining": github.quota_left,
+        "x-ratelimit-used": limit - github.quota_left,
+        "x-ratelimit-reset": int(time.time()) + 3600,
+        "x-ratelimit-resource": "core",
+    }
+    return response
+
+
+def _answer(github, request):
     with github.lock:
         call = Call(github, request, github.tokens.caller(request.headers["Authorization"]))
         if match := IN_REPO.fullmatch(request.path):
@@ -42,7 +58,7 @@ def answer(github, request):
         response = _run(call, route, arguments)
         body = None if isinstance(response.body, bytes) else response.body
         github.record(method=route.method, path=path, status=response.status, body=body)
-        return _with_headers(request, response)
+        return _with_etag(request, response)
 
 
 def _run(call, route, arguments):
@@ -82,15 +98,8 @@ def _authorise(call, needs):
         call.caller.require(call.repo, *needs.split())
 
 
-def _with_headers(request, response):
+def _with_etag(request, response):
     response.body = response.encoded()
-    response.headers |= {
-        "x-ratelimit-limit": 5000,
-        "x-ratelimit-remaining": 4999,
-        "x-ratelimit-used": 1,
-        "x-ratelimit-reset": int(time.time()) + 3600,
-        "x-ratelimit-resource": "core",
-    }
     if request.method == "GET" and response.status == 200:
         response.headers["ETag"] = f'"{hashlib.sha1(response.body).hexdigest()}"'
         if request.headers["If-None-Match"] == response.headers["ETag"]:

@@ -3,6 +3,7 @@
 import operator
 import re
 from datetime import UTC, datetime
+from functools import partial
 
 from tests.fake_github.api.routing import in_repo, invalid
 from tests.fake_github.payloads import actions
@@ -25,6 +26,13 @@ def _run(call, number):
 
 def _job(call, number):
     return found(call.repo.jobs.get(number))
+
+
+def _listed(run, attempts):
+    """The jobs of these attempts, and the checks that are listed among them."""
+    checks = {check: attempt for attempt in attempts for check in attempt.checks}
+    jobs = [partial(actions.job, job) for attempt in attempts for job in attempt.jobs.values()]
+    return jobs + [partial(actions.check_as_job, run, *pair) for pair in checks.items()]
 
 
 def _attempt(run, number):
@@ -90,10 +98,12 @@ def get_run(call, number, attempt=None):
 @in_repo.add("GET", "/actions/runs/{number#}/attempts/{attempt#}/jobs", READ)
 def list_jobs(call, number, attempt=None):
     run = _run(call, number)
+    if call.per_page > (call.github.most_jobs_per_page or call.per_page):
+        raise Refusal(502, "Server Error")
     attempts = run.attempts if call.query.get("filter") == "all" else run.attempts[-1:]
     if attempt is not None:
         attempts = [_attempt(run, attempt)]
-    return call.page([job for a in attempts for job in a.jobs.values()], actions.job, "jobs")
+    return call.page(_listed(run, attempts), lambda payload: payload(), "jobs")
 
 
 @in_repo.add("GET", "/actions/jobs/{number#}", READ)
@@ -151,7 +161,7 @@ def rerun_job(call, number):
         raise Refusal(403, "The workflow run containing this job is already running")
     if job.attempt.number != job.run.attempt:
         raise Refusal(403, "Only jobs from the current attempt can be re-run")
-    job.run.rerun([job.name], call.caller.login)
+    job.run.rerun([job.full_name], call.caller.login)
     return Response(201, {})
 
 

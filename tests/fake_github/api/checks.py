@@ -62,7 +62,12 @@ def _check(call, number):
 def create_check(call):
     given = _accept(call.request.json)
     _require(given, "name", "head_sha")
-    check = CheckRun(call.repo, call.caller.app, call.commit(given["head_sha"]).sha, given["name"])
+    app, sha = call.caller.app, call.commit(given["head_sha"]).sha
+    oldest = next((run for run in call.repo.runs.values() if run.head == sha), None)
+    if oldest and app.slug == "github-actions":
+        check = oldest.new_check(given["name"])
+    else:
+        check = CheckRun(call.repo, app, sha, given["name"])
     return Response(201, checks.check_run(check.update(**given)))
 
 

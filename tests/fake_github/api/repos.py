@@ -49,15 +49,21 @@ def get_contents(call, path):
 def get_branch(call, name):
     if not (commit := call.repo.git.refs.get(f"refs/heads/{name}")):
         raise Refusal(404, "Branch not found")
-    url = f"{call.repo.url}/branches/{name}"
+    url, required = f"{call.repo.url}/branches/{name}", call.repo.required_checks
     return {
         "name": name,
         "commit": repos.commit(call.repo, commit),
-        "protected": False,
-        "protection": {"enabled": False},
+        "protected": any(branch == name for _, branch in required),
+        "protection": repos.protection(required.get(("protection", name))),
         "protection_url": f"{url}/protection",
         "_links": {"self": url, "html": f"{call.repo.html_url}/tree/{name}"},
     }
+
+
+@in_repo.add("GET", "/rules/branches/{name*}", "metadata:read")
+def list_rules(call, name):
+    names = call.repo.required_checks.get(("ruleset", name))
+    return call.page([names] if names else [], lambda names: repos.checks_rule(call.repo, names))
 
 
 @in_repo.add("GET", "/git/refs?/{name*}", "contents:read")

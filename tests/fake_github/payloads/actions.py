@@ -6,6 +6,8 @@ from tests.fake_github.clock import stamp
 from tests.fake_github.payloads import issues, repos
 from tests.fake_github.payloads.accounts import DATES, links, node, user
 
+RUNNER_FIELDS = ("runner_id", "runner_name", "runner_group_id", "runner_group_name")
+
 
 def workflow(repo, workflow):
     page = f"{repo.html_url}/blob/{repo.default_branch}/{workflow.path}"
@@ -14,7 +16,7 @@ def workflow(repo, workflow):
         **DATES,
         "name": workflow.name,
         "path": workflow.path,
-        "state": "active",
+        "state": "disabled_manually" if workflow.id in repo.disabled_workflows else "active",
         "url": f"{repo.url}/actions/workflows/{workflow.id}",
         "html_url": page,
         "badge_url": f"{page}/badge.svg",
@@ -27,15 +29,13 @@ def run_url(run):
 
 def run(run, attempt):
     repo, url = run.repo, run_url(run)
-    pulls = repo.open_pulls_from(run.source, run.branch)
+    waits = attempt.conclusion == "action_required"
+    pulls = [] if waits else repo.open_pulls_from(run.source, run.branch)
     previous = f"{url}/attempts/{attempt.number - 1}" if attempt.number > 1 else None
     return {
         **node("WorkflowRun", run.id),
         **links(url, "jobs logs artifacts cancel rerun"),
-        # A `run-name` replaces the run's name too; `path` still tells the workflow.
-        "name": run.title
-        if run.inputs and "run-name" in run.workflow.document
-        else run.workflow.name,
+        "name": run.name,
         "display_title": run.title,
         "path": run.workflow.path,
         "workflow_id": run.workflow.id,
@@ -77,42 +77,64 @@ def _steps(job):
             and stamp(job.completed_at if number > 2 else job.started_at),
         }
 
-    if job.status == "queued" or job.conclusion == "skipped":
+    if job.status == "queued" or job.conclusion == "skipped" or not job.acquired:
         return []
     result = job.conclusion if job.conclusion in (None, "success", "cancelled") else "failure"
     steps = [step(1, "Set up job", "success"), step(2, "Run actions/checkout@v4", "success")]
     steps.append(step(3, "Run ./ci.sh", None if job.lost else result))
-    return [*steps, step(7, "Complete job", "success")] if result and not job.lost else steps
+    steps += [step(number, name, "skipped") for number, name in enumerate(job.skipped_steps, 4)]
+    last = step(7 + len(job.skipped_steps), "Complete job", "success")
+    return [*steps, last] if result and not job.lost else steps
 
 
-def job(job):
-    run, assigned = job.run, job.status != "queued" and job.conclusion != "skipped"
-    runner = {
-        "runner_id": job.repo.ids["runner", job.runner],
-        "runner_name": job.runner,
-        "runner_group_id": 1,
-        "runner_group_name": "Default",
-    }
+def _runner(job):
+    if job.status == "queued" or job.conclusion == "skipped":
+        return dict.fromkeys(RUNNER_FIELDS)
+    taken = job.repo.ids["runner", job.runner], job.runner, 1, "Default"
+    return dict(zip(RUNNER_FIELDS, taken if job.acquired else (0, "", 0, ""), strict=True))
+
+
+def _in_run(run, attempt, check):
     return {
-        **node("CheckRun", job.id),
-        **(runner if assigned else dict.fromkeys(runner)),
-        "name": job.name,
+        **node("CheckRun", check.id),
         "workflow_name": run.workflow.name,
         "run_id": run.id,
         "run_url": run_url(run),
-        "run_attempt": job.attempt.number,
+        "run_attempt": attempt.number,
         "head_sha": run.head,
         "head_branch": run.branch,
+        "url": f"{run.repo.url}/actions/jobs/{check.id}",
+        "html_url": f"{run.html_url}/job/{check.id}",
+        "check_run_url": f"{run.repo.url}/check-runs/{check.id}",
+    }
+
+
+def job(job):
+    return {
+        **_in_run(job.run, job.attempt, job.check),
+        **_runner(job),
+        "name": job.name,
         "status": job.status,
         "conclusion": job.conclusion,
         "labels": job.labels,
         "steps": _steps(job),
-        "url": f"{job.repo.url}/actions/jobs/{job.id}",
-        "html_url": job.html_url,
-        "check_run_url": f"{job.repo.url}/check-runs/{job.id}",
         "created_at": stamp(job.attempt.started_at),
         "started_at": stamp(job.started_at),
         "completed_at": stamp(job.completed_at),
+    }
+
+
+def check_as_job(run, check, attempt):
+    return {
+        **_in_run(run, attempt, check),
+        **dict.fromkeys(RUNNER_FIELDS),
+        **dict.fromkeys(["created_at", "started_at"], check.started_at),
+        "name": check.name,
+        "status": check.status,
+        "conclusion": check.conclusion,
+        "labels": [],
+        "steps": [],
+        "completed_at": check.completed_at,
     }
 
 

@@ -41,6 +41,28 @@ def repository(repo):
     }
 
 
+def protection(required):
+    if required is None:
+        return {"enabled": False}
+    checks = [{"context": name, "app_id": None} for name in required]
+    rule = {"enforcement_level": "non_admins", "contexts": required, "checks": checks}
+    return {"enabled": True, "required_status_checks": rule}
+
+
+def checks_rule(repo, required):
+    return {
+        "type": "required_status_checks",
+        "parameters": {
+            "strict_required_status_checks_policy": False,
+            "do_not_enforce_on_create": False,
+            "required_status_checks": [{"context": name} for name in required],
+        },
+        "ruleset_source_type": "Repository",
+        "ruleset_source": repo.full_name,
+        "ruleset_id": repo.ids["ruleset"],
+    }
+
+
 def _person(login):
     return {"name": login, "email": f"{login}@example.com"}
 

@@ -9,17 +9,26 @@ from tests.fake_github.story.checks import CheckRun
 
 STAMPED = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+Z ")
 
+LONGEST_NAME = 100
+
+
+def shown_name(name):
+    """GitHub cuts each part of `caller / callee` on its own."""
+    parts = name.split(" / ")
+    return " / ".join(p if len(p) <= LONGEST_NAME else p[: LONGEST_NAME - 3] + "..." for p in parts)
+
 
 class Job:
     def __init__(self, run, name):
-        self.run, self.repo, self.name, self.attempt = run, run.repo, name, run.attempts[-1]
+        self.run, self.repo, self.attempt = run, run.repo, run.attempts[-1]
+        self.full_name, self.name = name, shown_name(name)
         actions = run.github.apps["github-actions"]
-        self.check = CheckRun(run.repo, actions, run.head, name, run.suite_id)
+        self.check = CheckRun(run.repo, actions, run.head, self.name, run.suite_id)
         self.id = self.check.id
         self.labels, self.runner = run.labels, run.runner or f"GitHub Actions {self.id}"
         self.status, self.conclusion, self.log, self.notes = "queued", None, None, []
         self.started_at, self.completed_at = self.attempt.started_at, None
-        self.lost = False
+        self.lost, self.acquired, self.skipped_steps = False, True, []
         self.attempt.jobs[name] = self.repo.jobs[self.id] = self
 
     def __repr__(self):
@@ -46,7 +55,8 @@ class Job:
 
     def carry_over(self, old):
         """Become the copy that a partial rerun makes: a new id with the old result and times."""
-        for name in ("conclusion", "log", "notes", "started_at", "completed_at", "runner", "lost"):
+        kept = "conclusion log notes started_at completed_at runner lost acquired skipped_steps"
+        for name in kept.split():
             setattr(self, name, getattr(old, name))
         self._complete()
 
@@ -70,6 +80,8 @@ class Job:
             "##[group]Run actions/checkout@v4",
             "##[endgroup]",
             f"HEAD is now at {tested.sha[:7]} {tested.message.splitlines()[0]}",
+            "[command]/usr/bin/git log -1 --format=%H",
+            tested.sha,
             "##[group]Run ./ci.sh",
             "##[endgroup]",
             *text.removeprefix("\ufeff").removesuffix("\n").split("\n"),

@@ -153,8 +153,8 @@ class Pull(Issue):
     def start_run(self, name="CI", jobs=("test",), event="pull_request", **options):
         if not (merge := self.test_merge()):
             raise Refusal(409, "A conflicting pull request starts no workflow")
-        options = {"actor": self.author, "title": self.title, **options}
-        options |= {"source": self.head_repo, "checkout": merge}
+        options = {"actor": self.author, "subject": self.title, "checkout": merge, **options}
+        options |= {"source": self.head_repo}
         workflow = workflows.named(self.repo, name)
         return Run(self.repo, workflow, jobs, event, self.tip, self.branch, **options)
 

@@ -26,6 +26,7 @@ class Repo:
         self.former_names, self.statuses = [], []
         self.issues, self.comments, self.check_runs, self.runs, self.forks = {}, {}, {}, {}, {}
         self.jobs, self.artifacts = {}, {}
+        self.required_checks, self.disabled_workflows = {}, set()
         self.ids = defaultdict(github.next_id)  # Of workflows and check suites.
         github.repos.append(self)
 
@@ -191,9 +192,19 @@ class Repo:
             p for p in self.pulls if source is self and (p.head_repo, p.branch, p.state) == wanted
         ]
 
+    def require_checks(self, names, branch=None, by="protection"):
+        """`by` is "protection" or "ruleset"."""
+        if by not in ("protection", "ruleset"):
+            raise ValueError(f"Checks are required by protection or ruleset, not by {by!r}")
+        self.required_checks[by, branch or self.default_branch] = list(names)
+
+    @atomic
+    def disable_workflow(self, name):
+        self.disabled_workflows.add(workflows.named(self, name).id)
+
     @atomic
     def start_run(self, name="CI", jobs=("test",), branch=None, event="push", sha=None, **options):
-        """`options` are labels, runner, minutes, needs and actor."""
+        """`options` are those of `Run`."""
         branch = branch or self.default_branch
         commit = self.git.commits[sha] if sha else self.tip(branch)
         return Run(self, workflows.named(self, name), jobs, event, commit, branch, **options)

@@ -1,18 +1,24 @@
 """A workflow run: its attempts, reruns and artifacts."""
 
 import io
+import re
 import zipfile
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from tests.fake_github import payloads
 from tests.fake_github.story import atomic
+from tests.fake_github.story.checks import CheckRun
 from tests.fake_github.story.jobs import Job
 from tests.fake_github.web import Refusal
 
 BAD = ("failure", "timed_out", "cancelled")
 LOST = "The self-hosted runner lost communication with the server."
 TOO_LONG = "The job has exceeded the maximum execution time of 1h0m0s"
+NOT_ACQUIRED = "The job was not acquired by Runner of type hosted even after multiple attempts"
+NO_RUNNER = "The job has exceeded the maximum execution time while awaiting a runner for 24h0m0s"
+FAILED_FAST = 'The strategy configuration was canceled because "{}" failed'
+TITLED_BY_WORKFLOW = ("schedule", "merge_group", "workflow_dispatch")
 
 
 @dataclass
@@ -24,6 +30,7 @@ class Attempt:
     status: str = "queued"
     conclusion: str | None = None
     jobs: dict = field(default_factory=dict)
+    checks: list = field(default_factory=list)  # Listed among its jobs, though they are none.
 
 
 @dataclass
@@ -37,8 +44,16 @@ class Artifact:
 
 def play(run, results):
     for name, log in results.items():
-        run.finish(name, "success" if log is None else "failure", log or "")
+        if name in run.running:
+            run.finish(name, "success" if log is None else "failure", log or "")
     return run
+
+
+def _strategy_id(name):
+    """How GitHub refers to a leg: `test (3.12)` is `test._3_12`, which is no job's name."""
+    key, _, values = name.partition(" (")
+    leg = re.sub(r"\W+", "_", values.removesuffix(")"))
+    return ".".join(filter(None, [key, "_" * leg[:1].isdigit() + leg[:25]]))
 
 
 class Run:
@@ -55,27 +70,41 @@ class Run:
         checkout=None,
         actor="maintainer",
         title=None,
+        subject=None,
         inputs=None,
         labels=("ubuntu-latest",),
         runner=None,
         minutes=None,
         needs=None,
+        may_fail=(),
+        fail_fast=(),
+        approval=False,
     ):
         self.repo, self.github, self.workflow, self.event = repo, repo.github, workflow, event
         self.id, self.suite_id = self.github.next_id(), self.github.next_id()
         self.number = 1 + sum(run.workflow.id == workflow.id for run in repo.runs.values())
         self.commit, self.head, self.branch = commit, commit.sha, branch
-        self.source, self.checkout = source or repo, checkout or commit
-        title = title or (workflow.name if event == "merge_group" else None)
-        self.title, self.inputs = title or commit.message.splitlines()[0], inputs or {}
+        self.source = source or repo
+        self.checkout = repo.git.commits[checkout] if isinstance(checkout, str) else checkout
+        self.checkout = self.checkout or commit
+        self.name = title if title and "run-name" in workflow.document else workflow.name
+        subject = workflow.name if event in TITLED_BY_WORKFLOW else subject
+        self.title, self.inputs = title or subject or commit.message.splitlines()[0], inputs or {}
         self.labels, self.runner, self.minutes = list(labels), runner, minutes
-        self.needs = needs or {}
+        self.needs, self.may_fail = needs or {}, set(may_fail)
+        self.fail_fast = {name: list(fail_fast) for name in fail_fast}
+        self._unapproved = list(jobs) if approval else None
         self.expired = False
         self.attempts = []
         repo.runs[self.id] = self
         self._begin(actor)
+        if approval:
+            self.attempts[-1].status, self.attempts[-1].conclusion = "completed", "action_required"
         self._announce("requested")
-        self._start(jobs)
+        if approval:
+            self._announce("completed")
+        else:
+            self._start(jobs)
 
     def __repr__(self):
         return f"<Run {self.title!r}, attempt {self.attempt}: {list(self.jobs.values())}>"
@@ -126,7 +155,8 @@ class Run:
 
     def _begin(self, actor):
         now = self.github.clock.actions_tick(*(attempt.updated_at for attempt in self.attempts))
-        self.attempts.append(Attempt(self.attempt + 1, now, now, actor))
+        checks = list(self.attempts[-1].checks) if self.attempts else []
+        self.attempts.append(Attempt(self.attempt + 1, now, now, actor, checks=checks))
 
     def _start(self, names, kept=()):
         self.attempts[-1].status = "in_progress"
@@ -138,25 +168,69 @@ class Run:
                 Job(self, name).start()
 
     @atomic
+    def approve(self, by="maintainer"):
+        if self.conclusion != "action_required":
+            raise Refusal(403, "This workflow run is not waiting for approval")
+        self._begin(by)
+        self._start(self._unapproved)
+        return self
+
+    @atomic
+    def add_check(self, name, conclusion=None, **fields):
+        """A check made with a workflow's token. Fields are the API's."""
+        return self.new_check(name).update(status="in_progress", conclusion=conclusion, **fields)
+
+    def new_check(self, name):
+        actions = self.github.apps["github-actions"]
+        check = CheckRun(self.repo, actions, self.head, name, self.suite_id)
+        self.attempts[-1].checks.append(check)
+        return check
+
+    @atomic
     def add_job(self, name):
         """Start a job late, as one that waited for another does."""
         Job(self, name).start()
 
     @atomic
-    def finish(self, name, conclusion="success", log="", annotations=(), minutes=None, runner=None):
+    def finish(
+        self,
+        name,
+        conclusion="success",
+        log="",
+        annotations=(),
+        minutes=None,
+        runner=None,
+        skipped_steps=(),
+    ):
         """Text is wrapped as a runner would, bytes are served as they are, and None is no log."""
         if name not in self.running:
             raise Refusal(409, f"{name!r} is not running in {self!r}")
         job = self.jobs[name]
-        job.runner = runner or job.runner
+        job.runner, job.skipped_steps = runner or job.runner, list(skipped_steps)
         log = None if conclusion == "skipped" else log
         job.finish(conclusion, log, annotations, self.minutes if minutes is None else minutes)
-        if not self.running:
-            self._complete()
+        if self.result(name) == "failure":
+            self._cancel_siblings(name)
+        self._go_on()
         return job
 
+    def result(self, name):
+        """A job's conclusion as the run counts it."""
+        conclusion = self.jobs[name].conclusion
+        return "success" if conclusion == "failure" and name in self.may_fail else conclusion
+
+    def _cancel_siblings(self, failed):
+        notes = [FAILED_FAST.format(_strategy_id(failed)), "The operation was canceled."]
+        for name in self.running:
+            if name in self.fail_fast.get(failed, ()):
+                self.jobs[name].finish("cancelled", "", notes, self.minutes)
+
+    def _go_on(self):
+        if not self.running:
+            self._complete()
+
     def _complete(self):
-        attempt, results = self.attempts[-1], {job.conclusion for job in self.jobs.values()}
+        attempt, results = self.attempts[-1], set(map(self.result, self.jobs))
         attempt.status = "completed"
         attempt.conclusion = next((bad for bad in BAD if bad in results), "success")
         if results == {"skipped"}:
@@ -173,6 +247,19 @@ class Run:
     def time_out(self, name, log=""):
         """Cancelled, with only an annotation to tell why."""
         return self.finish(name, "cancelled", log, [TOO_LONG])
+
+    def never_acquired(self, name):
+        """GitHub gave up handing it to a runner."""
+        return self._without_runner(name, NOT_ACQUIRED)
+
+    def wait_out_runner(self, name):
+        """No runner asked for it in 24 hours."""
+        return self._without_runner(name, NO_RUNNER)
+
+    @atomic
+    def _without_runner(self, name, note):
+        self.jobs[name].acquired = False
+        return self.finish(name, "cancelled", None, [note])
 
     @atomic
     def cancel(self):
@@ -208,6 +295,8 @@ class Run:
     def rerun(self, which="failed", by="maintainer"):
         """`which` is "failed", "all", a job's name or a list of names. Dependants run again too."""
         self._check_rerun()
+        if which == "all" and self.conclusion == "action_required":
+            return self.approve(by)  # Projects release held runs this way.
         old = self.jobs
         again = self._with_dependants(self._chosen(which))
         if not again or again - old.keys():
@@ -233,7 +322,8 @@ class Run:
         if which == "all":
             return set(self.jobs)
         if which == "failed":
-            return {name for name, job in self.jobs.items() if job.conclusion in BAD}
+            taken = set(BAD) if self.github.rerun_takes_cancelled else set(BAD) - {"cancelled"}
+            return {name for name, job in self.jobs.items() if job.conclusion in taken}
         return {which} if isinstance(which, str) else set(which)
 
     def _with_dependants(self, names):

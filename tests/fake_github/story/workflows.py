@@ -111,6 +111,8 @@ def dispatch(repo, workflow, ref, given, actor):
     branch = ref.removeprefix("refs/heads/")
     if not (commit := repo.git.refs.get(f"refs/heads/{branch}")):
         raise Refusal(422, f"No ref found for: {ref}")
+    if workflow.id in repo.disabled_workflows:
+        raise Refusal(422, "Cannot trigger a 'workflow_dispatch' on a disabled workflow")
     inputs = _accept_inputs(workflow, given, 10 if repo.github.enterprise else 25)
     github = {"actor": actor, "ref_name": branch, "sha": commit.sha, "event": {"inputs": inputs}}
     context = {"inputs": inputs, "github": github}

@@ -51,6 +51,14 @@ def write_everything(api, repo, pull):
     pull.check.rerequest()
     pull.check.rerequest(suite=True)
     run = pull.ci({"unit": "boom", "lint": None})
+    run.add_check("report", "failure")
+    waiting = pull.start_run("GPU", ["one", "two"], approval=True).approve()
+    waiting.never_acquired("one")
+    waiting.finish("two", "failure", skipped_steps=["Run pytest"])
+    repo.require_checks(["unit"])
+    repo.require_checks(["lint"], by="ruleset")
+    repo.disable_workflow("GPU")
+    api.get(f"{repo.url}/actions/runs/{waiting.id}/jobs")
     call("POST", f"/actions/jobs/{run.jobs['unit'].id}/rerun")
     call("POST", f"/actions/runs/{run.id}/cancel")
     call("POST", f"/actions/runs/{run.id}/rerun-failed-jobs")
@@ -68,6 +76,7 @@ def read_everything(api, repo, pull, run):
     artifact, sha, number = run.upload("junit", {"a.xml": "<a/>"}).id, pull.head, pull.number
     api.post(f"{repo.url}/issues/comments/{comment.id}/reactions", json={"content": "+1"})
     paths = f"""collaborators/maintainer/permission contents/a.py contents/.github branches/main
+        rules/branches/main
         git/ref/heads/main commits commits/{sha} commits/{repo.pulls[0].merged_as.sha}/pulls
         compare/main...{sha} pulls?state=all pulls/1 pulls/{number} pulls/1/files pulls/1/commits
         issues/2 issues/{number} issues/{number}/comments issues/comments/{comment.id}
