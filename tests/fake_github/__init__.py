@@ -31,12 +31,13 @@ Repo: `maintainer` has write access and `contributor` read.
     uninstall(), suspend(), push(branch, files, message), revert(sha), open_issue(), open_pull(),
     open_stack(files, files...), start_run(name, jobs, branch, event, sha), ci(results),
     status(), check_run(), checks_on(sha), dispatches, mergeable_lag (reads that answer null),
-    require_checks(names, branch, by="protection" or "ruleset"), disable_workflow(name)
+    require_checks(names, branch, by="protection" or "ruleset"), disable_workflow(name),
+    trigger(event, branch)
 Pull request
     number, head, push(files), update_branch(), set_draft(), retarget(base), close(), reopen(),
     merge(), land() (ghstack), copy() (to pull-request/N), enqueue() (a merge group, with head,
-    ci(), check, destroy()), start_run(), ci(), comment(user, body), comments, bot_comments,
-    check, checks, press(identifier, user)
+    ci(), trigger(), check, destroy()), start_run(), ci(), trigger(), comment(user, body),
+    comments, bot_comments, check, checks, press(identifier, user)
 Comment: id, user, body, versions, reactions, edit(body), delete()
 Check run: status, conclusion, title, summary, text, actions, annotations, rerequest()
 Run
@@ -51,6 +52,13 @@ Options of start_run and ci
     approval=True       no jobs until approve() or a rerun of all starts them, as attempt 2
     checkout=sha        what the jobs check out, if that is not the run's own commit
     title=              with `run-name` in the workflow's file, the run's name too
+
+start_run and ci run the jobs that they are given. trigger() starts the runs that the workflow
+files call for, and returns them. It follows events, branch and path filters, matrices, local
+reusable workflows, `runs-on`, `continue-on-error` and `fail-fast`. A job starts when its `needs`
+have ended, so finish jobs until `run.running` is empty. If one of them did not succeed, the job is
+skipped, unless its `if` has always() or !cancelled(). Nothing else in an `if` is read: finish the
+job as "skipped" yourself. trigger() takes runner=, minutes= and approval=.
 
 A check that a workflow's token creates is listed among the jobs of the commit's oldest run, in
 this attempt and later ones. It is not in `run.jobs`.

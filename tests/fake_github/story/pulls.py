@@ -4,7 +4,7 @@ from collections import Counter
 
 from tests.fake_github import payloads
 from tests.fake_github.git import merge_files
-from tests.fake_github.story import atomic, workflows
+from tests.fake_github.story import atomic, triggers, workflows
 from tests.fake_github.story.issues import Issue
 from tests.fake_github.story.runs import Run, play
 from tests.fake_github.web import Refusal
@@ -163,6 +163,11 @@ class Pull(Issue):
         """A whole run: job name to the log of its failure, or to None for a pass."""
         return play(self.start_run(name, list(results), **options), results)
 
+    @atomic
+    def trigger(self, **options):
+        """Start the runs that the workflow files call for when it is opened or pushed to."""
+        return triggers.on_pull(self, options)
+
     def press(self, identifier, user):
         self.check.press(identifier, user)
 
@@ -190,6 +195,10 @@ class MergeGroup:
 
     def ci(self, results, name="CI", **options):
         return self.repo.ci(results, name, branch=self.branch, event="merge_group", **options)
+
+    @atomic
+    def trigger(self, **options):
+        return triggers.on_merge_group(self, options)
 
     @atomic
     def destroy(self, reason="dequeued"):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from tests.fake_github import payloads
 from tests.fake_github.accounts import Installation
 from tests.fake_github.git import Git, merge_files
-from tests.fake_github.story import atomic, workflows
+from tests.fake_github.story import atomic, triggers, workflows
 from tests.fake_github.story.checks import CheckRun, Status
 from tests.fake_github.story.issues import Issue
 from tests.fake_github.story.pulls import Pull
@@ -213,6 +213,11 @@ class Repo:
     def ci(self, results, name="CI", **options):
         """A whole run: job name to the log of its failure, or to None for a pass."""
         return play(self.start_run(name, list(results), **options), results)
+
+    @atomic
+    def trigger(self, event, branch=None, **options):
+        """Start the runs that the workflow files call for. A push is of the newest commit alone."""
+        return triggers.on_branch(self, event, branch or self.default_branch, options)
 
     @atomic
     def status(self, sha, context, state, target_url=None, description=None, by="other-ci[bot]"):

@@ -265,8 +265,8 @@ class Run:
     def cancel(self):
         if self.status == "completed":
             raise Refusal(409, "Cannot cancel a workflow run that is completed.")
-        for name in self.running:
-            self.finish(name, "cancelled")
+        while self.running:
+            self.finish(self.running[0], "cancelled")
         if not self.jobs:
             self.attempts[-1].status, self.attempts[-1].conclusion = "completed", "cancelled"
             self._announce("completed")
@@ -298,8 +298,9 @@ class Run:
         if which == "all" and self.conclusion == "action_required":
             return self.approve(by)  # Projects release held runs this way.
         old = self.jobs
-        again = self._with_dependants(self._chosen(which))
-        if not again or again - old.keys():
+        chosen = self._chosen(which)
+        again = self._with_dependants(chosen)
+        if not chosen or chosen - old.keys():
             raise Refusal(403, "This workflow run cannot be retried")
         if which == "all":
             for artifact in self.artifacts:

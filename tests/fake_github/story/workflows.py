@@ -1,31 +1,31 @@
-"""Workflow files: their inputs, their jobs, and as much of `${{ }}` as names need."""
+"""Workflow files: which there are, and how one is dispatched."""
 
-import itertools
 import json
 import re
 from collections import namedtuple
-from functools import lru_cache, reduce
+from functools import lru_cache
 
 import yaml
 
+from tests.fake_github.story.expressions import evaluate
+from tests.fake_github.story.matrices import legs
 from tests.fake_github.story.runs import Run
 from tests.fake_github.web import Refusal
 
 Workflow = namedtuple("Workflow", "id name path document")
-EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}", re.DOTALL)
 
 
 @lru_cache(maxsize=64)
-def _parse(content):
+def parse(content):
     # BaseLoader keeps `on` a word and every value a string.
     return yaml.load(content, yaml.BaseLoader) or {}
 
 
-def declared(repo):
-    """The workflows that have a file on the default branch."""
+def declared(repo, commit=None):
+    """The workflows that have a file in this commit, or else on the default branch."""
     return [
-        Workflow(repo.ids[path], _parse(content).get("name", path), path, _parse(content))
-        for path, content in repo.tip().files.items()
+        Workflow(repo.ids[path], parse(content).get("name", path), path, parse(content))
+        for path, content in (commit or repo.tip()).files.items()
         if re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", path)
     ]
 
@@ -42,54 +42,27 @@ def named(repo, name):
     return next((workflow for workflow in declared(repo) if workflow.name == name), unwritten)
 
 
-def _lookup(value, path):
-    keys = filter(None, path.split("."))
-    return reduce(
-        lambda inner, key: inner.get(key, "") if isinstance(inner, dict) else "", keys, value
-    )
+def filters(document, event):
+    """What stands under this event in `on`, or None if the event is not there."""
+    events = document.get("on", {})
+    if event not in ([events] if isinstance(events, str) else events):
+        return None
+    return events[event] if isinstance(events, dict) and isinstance(events[event], dict) else {}
 
 
-def _value(expression, context):
-    """Literals, dotted names, fromJSON(...) and `||`."""
-    expression = expression.strip()
-    if match := re.fullmatch(r"'([^']*)'", expression):
-        return match[1]
-    if "||" in expression:
-        return next(filter(None, (_value(e, context) for e in expression.split("||"))), "")
-    if match := re.fullmatch(r"fromJSON\((.*)\)([\w.-]*)", expression, re.IGNORECASE):
-        return _lookup(json.loads(_value(match[1], context) or "{}"), match[2])
-    if re.fullmatch(r"[\w.-]+", expression):
-        return _lookup(context, expression)
-    raise NotImplementedError(f"The stand-in cannot evaluate {expression!r}")
+def _input_rules(document, event):
+    inputs = (filters(document, event) or {}).get("inputs", {})
+    return {name: rule or {} for name, rule in inputs.items()}
 
 
-def _evaluate(value, context):
-    if not isinstance(value, str):
-        return value
-    if (match := EXPRESSION.match(value)) and match.end() == len(value):
-        return _value(match[1], context)
-    return EXPRESSION.sub(lambda match: str(_value(match[1], context)), value)
-
-
-def _job_names(key, job, context):
-    matrix = _evaluate(job.get("strategy", {}).get("matrix", {}), context) or {}
-    axes = {name: _evaluate(values, context) for name, values in matrix.items()}
-    included = list(axes.pop("include", []))
-    axes.pop("exclude", None)
-    cells = [dict(zip(axes, row, strict=True)) for row in itertools.product(*axes.values())]
-    for cell in included if included and not axes else cells:
-        name = job.get("name", key)
-        if cell and "matrix." not in name:
-            name += f" ({', '.join(map(str, cell.values()))})"
-        yield str(_evaluate(name, {**context, "matrix": cell}))
+def default_inputs(document, event):
+    return {name: rule.get("default", "") for name, rule in _input_rules(document, event).items()}
 
 
 def _accept_inputs(workflow, given, limit):
-    triggers = workflow.document.get("on", {})
-    if "workflow_dispatch" not in triggers:
+    if filters(workflow.document, "workflow_dispatch") is None:
         raise Refusal(422, "Workflow does not have 'workflow_dispatch' trigger")
-    trigger = triggers["workflow_dispatch"] if isinstance(triggers, dict) else {}
-    wanted = {name: rule or {} for name, rule in (trigger or {}).get("inputs", {}).items()}
+    wanted = _input_rules(workflow.document, "workflow_dispatch")
     if len(given) > limit:
         raise Refusal(422, f"Invalid request.\n\nNo more than {limit} properties are allowed.")
     if len(json.dumps(given)) > 65_535:
@@ -118,8 +91,8 @@ def dispatch(repo, workflow, ref, given, actor):
     context = {"inputs": inputs, "github": github}
     document = workflow.document
     jobs = [
-        n for key, job in document.get("jobs", {}).items() for n in _job_names(key, job, context)
+        name for key, job in document.get("jobs", {}).items() for name, _ in legs(key, job, context)
     ]
-    title = str(_evaluate(document.get("run-name", ""), context)).strip() or workflow.name
+    title = str(evaluate(document.get("run-name", ""), context)).strip() or workflow.name
     options = {"actor": actor, "title": title, "inputs": inputs}
     return Run(repo, workflow, jobs, "workflow_dispatch", commit, branch, **options)
