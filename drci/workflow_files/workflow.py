@@ -1,0 +1,56 @@
+"""A workflow, and what can be asked of it."""
+
+from dataclasses import dataclass, field, replace
+
+from drci.workflow_files.declared import Change, DeclaredJob, Start, Work
+from drci.workflow_files.names import Fit, Match, Names, match
+from drci.workflow_files.triggers import Trigger, start_for
+
+
+@dataclass(frozen=True)
+class Workflow:
+    path: str
+    name: str
+    jobs: tuple[DeclaredJob, ...]
+    """With the jobs of local reusable workflows in place of their callers."""
+    triggers: tuple[Trigger, ...] = field(repr=False)
+    chains: tuple[tuple[Names, ...], ...] = field(repr=False)
+    """For each job, the names of its callers and then its own."""
+
+    @property
+    def tests(self) -> bool:
+        return any(job.work is Work.TESTS for job in self.jobs)
+
+    @property
+    def has_path_filter(self) -> bool:
+        return any(trigger.reads_paths for trigger in self.triggers)
+
+    @property
+    def has_job_that_may_fail(self) -> bool:
+        return any(name.may_fail for chain in self.chains for name in chain[-1])
+
+    def start_for(self, change: Change) -> Start:
+        return start_for(self.triggers, change)
+
+    def runs_in_queue(self, base_branch: str) -> bool:
+        return any(
+            trigger.event == "merge_group" and trigger.admits_branch(base_branch) is not False
+            for trigger in self.triggers
+        )
+
+    def jobs_named(self, listed: str) -> tuple[DeclaredJob, ...]:
+        """The jobs that fit a name from GitHub's API best."""
+        matches = [
+            (job, found)
+            for job, chain in zip(self.jobs, self.chains, strict=True)
+            if (found := match(chain, listed))
+        ]
+        best = max((found.fit for _, found in matches), default=None)
+        return tuple(_as_listed(job, found) for job, found in matches if found.fit == best)
+
+
+def _as_listed(job: DeclaredJob, found: Match) -> DeclaredJob:
+    # A name that fits anything also fits tests that a pull request adds.
+    if found.fit[1] is Fit.BLIND:
+        return replace(job, work=Work.TESTS, may_fail=False)
+    return replace(job, may_fail=job.may_fail or found.may_fail)
