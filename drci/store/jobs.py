@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from drci.diagnosis import SIGNATURE_VERSION
 from drci.model import Job, Status
 from drci.store import tables
+from drci.store.database import Transaction
 from drci.store.rows import Rows, encode
 
 SIGHTINGS_PER_SIGNATURE = 50
@@ -29,6 +30,19 @@ class Jobs(Rows):
 
     def remove(self, key: str) -> None:
         self._database.write(self._delete(key=key))
+
+    def exchange(self, old_keys: Collection[str], new: Collection[Job]) -> list[Job]:
+        """Removes and adds in one step, so that no reader finds a job missing. Returns as `add`."""
+        by_key = {job.key: job for job in new}
+        # Writers that go in one order cannot deadlock.
+        if keys := sorted({*old_keys, *by_key}):
+            with self._database.transaction() as transaction:
+                for key in keys:
+                    if key in old_keys:
+                        transaction.execute(self._delete(key=key))
+                    if key in by_key:
+                        self._write(transaction, by_key[key], overwrite=False)
+        return self._get_all(by_key)
 
     def get(self, key: str) -> Job | None:
         return self._first(Job, key=key)
@@ -119,6 +133,12 @@ class Jobs(Rows):
         return [job for query in queries for job in self._load(Job, query)]
 
     def _store(self, job: Job, overwrite: bool, only_if: Status | None = None) -> bool:
+        with self._database.transaction() as transaction:
+            return self._write(transaction, job, overwrite, only_if)
+
+    def _write(
+        self, transaction: Transaction, job: Job, overwrite: bool, only_if: Status | None = None
+    ) -> bool:
         at = job.finished_at or self._now()
         values = {name: getattr(job, name) for name in ("key", "name", "sha", "code", "branch")}
         values |= {"pull": job.pull, "status": job.status.value, "at": at, "data": encode(job)}
@@ -129,12 +149,11 @@ class Jobs(Rows):
             {**own, "signature": signature, "version": SIGNATURE_VERSION, "at": at}
             for signature in {failure.signature for failure in job.failures}
         ]
-        with self._database.transaction() as transaction:
-            options = {"preserve_rowcount": True}
-            if not transaction.execute(statement, execution_options=options).rowcount:
-                return False
-            if overwrite:
-                transaction.execute(tables.signatures.delete().filter_by(**own))
-            if signatures:
-                transaction.execute(tables.signatures.insert(), signatures)
+        options = {"preserve_rowcount": True}
+        if not transaction.execute(statement, execution_options=options).rowcount:
+            return False
+        if overwrite:
+            transaction.execute(tables.signatures.delete().filter_by(**own))
+        if signatures:
+            transaction.execute(tables.signatures.insert(), signatures)
         return True

@@ -32,14 +32,15 @@ def sync_statuses(scope: Scope, sha: str) -> list[Job]:
     known = [with_pull(scope, job) for system in reporting for job in system.jobs_on(sha)]
     links = {job.url for job in known}
     current = {job.key: job for job in (*known, *(job for job in plain if job.url not in links))}
+    outdated = set()
     for job in scope.data.jobs.on(sha):
         is_running = job.status is Status.RUNNING and not job.cell
         can_change = is_running or job.key.startswith(statuses.KEY_PREFIXES)
         if can_change and current.get(job.key) != job:
-            scope.data.jobs.remove(job.key)
+            outdated.add(job.key)
         else:
             current.pop(job.key, None)
-    return [scope.data.jobs.add(job) for job in current.values()]
+    return scope.data.jobs.exchange(outdated, current.values())
 
 
 def with_pull(scope: Scope, job: Job) -> Job:
