@@ -29,8 +29,9 @@ def task_for(event: str, payload: Json, delivery: str, now: datetime) -> tasks.T
                 _repo(payload), pull["number"], pull["head"]["sha"], action, now
             )
         case "workflow_run", _:
-            return tasks.RunChanged(_repo(payload), payloads.run_of(payload["workflow_run"]))
-        case "workflow_job", "completed":
+            run = payloads.run_of(payload["workflow_run"], payload.get("workflow"))
+            return tasks.RunChanged(_repo(payload), run)
+        case "workflow_job", "completed" if not payloads.is_only_a_check(payload["workflow_job"]):
             job = payloads.actions_job_of(payload["workflow_job"])
             return tasks.JobFinished(_repo(payload), job)
         case "issue_comment", action if "pull_request" in payload["issue"]:

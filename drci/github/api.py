@@ -23,6 +23,8 @@ SECONDARY_LIMIT_SECONDS = 60
 # The end of a rate limit is sat out, since a task that fails has to start from its beginning.
 LONGEST_PAUSE_SECONDS = 2
 RESERVED_SHARE_OF_QUOTA = 0.2
+# Each divides the one before it, so the items read so far always fill whole pages.
+PAGE_SIZES = (100, 25, 5)
 REQUESTS = Counter("drci_github_requests", "Requests sent to GitHub", ["method", "status"])
 
 retry_briefly = retry(
@@ -33,6 +35,10 @@ retry_briefly = retry(
     wait=wait_exponential(multiplier=0.1),
     reraise=True,
 )
+
+
+class ServerError(UnavailableError):
+    """GitHub was reached, and failed."""
 
 
 class RenewableAuth(Auth.Auth):
@@ -71,12 +77,26 @@ class Api:
     def pages(self, path: str, key: str | None = None, **query: object) -> Iterator[Json]:
         """Every item of a list, fetched as far as it is consumed."""
         url: str | None = path
-        query["per_page"] = 100
+        query.setdefault("per_page", PAGE_SIZES[0])
         while url:
             headers, page = self._read(url, query)
             yield from page[key] if key else page
             links = requests.utils.parse_header_links(headers.get("link", ""))
             url, query = next((x["url"] for x in links if x.get("rel") == "next"), None), {}
+
+    def heavy_pages(self, path: str, key: str, **query: object) -> list[Json]:
+        """Every item of a list whose full pages can be too much for GitHub to make."""
+        items: list[Json] = []
+        for size in PAGE_SIZES:
+            resumed = {"page": len(items) // size + 1} if items else {}
+            try:
+                for item in self.pages(path, key, **query, **resumed, per_page=size):
+                    items.append(item)
+                break
+            except ServerError:
+                if size == PAGE_SIZES[-1]:
+                    raise
+        return items
 
     def location(self, path: str) -> str:
         """Where a download redirects to. That URL is signed, and must get no token."""
@@ -110,7 +130,8 @@ class Api:
             raise UnavailableError("GitHub's rate limit is reached", wait)
         # 307 answers a write to a renamed repository; the next read learns its name.
         if status >= 500 or status in (307, 408):
-            raise UnavailableError(f"GitHub answered {status} to {method} {path}")
+            failed = ServerError if status >= 500 else UnavailableError
+            raise failed(f"GitHub answered {status} to {method} {path}")
         raise (NotFoundError if status in (404, 410) else RefusedError)(status, message)
 
     def _exchange(

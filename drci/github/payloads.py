@@ -8,6 +8,7 @@ from itertools import dropwhile
 from drci.github.api import Json
 from drci.model import Commit, Pull, Repo, Run
 
+CHECK_NAME = "drci"
 GHSTACK_BRANCH = re.compile(r"gh/[^/]+/\d+/(head|base)")
 LANDED_PULL = re.compile(
     r"^Pull[ -]Request(?:[ -]resolved)?: \S*/([^/\s]+/[^/\s]+)/pull/(\d+)", re.I | re.M
@@ -110,7 +111,8 @@ def comment_of(comment: Json) -> Comment:
     return Comment(comment["id"], author, comment["body"] or "", time_of(comment["created_at"]))
 
 
-def run_of(run: Json) -> Run:
+def run_of(run: Json, workflow: Json | None = None) -> Run:
+    """`workflow` is the run's workflow. It is needed only where the run `may_be_renamed`."""
     head_repo = run.get("head_repository") or {}
     # A run that waits for a maintainer's approval is called completed, but has not begun.
     awaits_approval = "action_required" in (run["status"], run["conclusion"])
@@ -118,7 +120,7 @@ def run_of(run: Json) -> Run:
     return Run(
         id=run["id"],
         attempt=run.get("run_attempt", 1),
-        workflow=_workflow_name(run),
+        workflow=_workflow_name(run, workflow or {}),
         path=run["path"],
         title=run.get("display_title") or "",
         event=run["event"],
@@ -134,14 +136,34 @@ def run_of(run: Json) -> Run:
     )
 
 
-def _workflow_name(run: Json) -> str:
-    """A workflow with `run-name` has a new name in every run, so its file stands in for it."""
+def may_be_renamed(run: Json) -> bool:
+    """`run-name` puts a run's title in place of its workflow's name."""
+    return not run.get("name") or run["name"] == run.get("display_title")
+
+
+def _workflow_name(run: Json, workflow: Json) -> str:
+    if not may_be_renamed(run):
+        return str(run["name"])
+    # A workflow that was deleted, or that an organisation imposes, is not listed.
     titled_by_name = run["event"] in ("schedule", "merge_group")
-    renamed = run.get("name") == run.get("display_title") and not titled_by_name
-    return str(run["path"].rpartition("/")[2] if renamed or not run.get("name") else run["name"])
+    guess = run.get("name") if titled_by_name else None
+    return str(workflow.get("name") or guess or run["path"].rpartition("/")[2])
+
+
+def is_only_a_check(job: Json) -> bool:
+    """A check that a workflow's token writes is listed among the jobs of some run of its commit.
+
+    A real job without a runner or steps has asked for a runner, or was stopped before it could.
+    """
+    if job.get("runner_name"):
+        return False
+    is_real = job.get("steps") or job.get("labels") or job["conclusion"] in ("skipped", "cancelled")
+    return job["name"] == CHECK_NAME or not is_real
 
 
 def actions_job_of(job: Json) -> ActionsJob:
+    # GitHub counts the wait for a runner that never came as time that the job ran.
+    never_began = job["conclusion"] == "cancelled" and not job.get("runner_name")
     return ActionsJob(
         id=job["id"],
         run_id=job["run_id"],
@@ -151,7 +173,7 @@ def actions_job_of(job: Json) -> ActionsJob:
         url=job.get("html_url"),
         runner=job.get("runner_name"),
         labels=tuple(job.get("labels") or ()),
-        started_at=optional_time_of(job.get("started_at")),
+        started_at=optional_time_of(job.get("completed_at" if never_began else "started_at")),
         finished_at=optional_time_of(job.get("completed_at")),
         skipped_steps=_skipped_after_failure(job.get("steps") or []),
     )

@@ -1,16 +1,24 @@
 """One repository's GitHub Actions: runs, jobs, their files, reruns and dispatches."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
 from drci.arrange import grouped
-from drci.github.api import Api, retry_briefly
+from drci.github.api import Api, Json, retry_briefly
 from drci.github.downloads import download
 from drci.github.errors import RefusedError
-from drci.github.payloads import ActionsJob, Artifact, actions_job_of, run_of, time_of
+from drci.github.payloads import (
+    ActionsJob,
+    Artifact,
+    actions_job_of,
+    is_only_a_check,
+    may_be_renamed,
+    run_of,
+    time_of,
+)
 from drci.model import Run
 
 # A commit that stays the tip of its branch gathers any number of these runs.
@@ -26,11 +34,10 @@ class Workflows:
 
     def disabled(self) -> tuple[str, ...]:
         """The paths of workflows that no event starts."""
-        listed = self._api.pages(f"{self._path}/workflows", "workflows")
-        return tuple(each["path"] for each in listed if each["state"] != "active")
+        return tuple(each["path"] for each in self._by_id.values() if each["state"] != "active")
 
-    def runs_on(self, sha: str, events: Iterable[str]) -> list[Run]:
-        """At least those of `events`. Bots' runs, drci's own too, pile up on a branch's tip."""
+    def runs_on(self, sha: str, events: Collection[str]) -> list[Run]:
+        """Those of `events`. Bots' runs, drci's own too, pile up on a branch's tip."""
         listed = partial(self._api.pages, f"{self._path}/runs", "workflow_runs", head_sha=sha)
         runs = list(islice(listed(), 100))
         if len(runs) == 100:
@@ -39,22 +46,23 @@ class Workflows:
         repeated = (run for run in runs if run["event"] in REPEATED_EVENTS)
         alike = grouped(repeated, lambda run: (run["path"], run["event"]))
         old = {run["id"] for each in alike.values() for run in each[NEWEST_REPEATED_RUNS:]}
-        return [run_of(run) for run in runs if run["id"] not in old]
+        wanted = (run for run in runs if run["event"] in events and run["id"] not in old)
+        return [self._run_of(run) for run in wanted]
 
     def runs_of(self, workflow: str) -> Iterator[Run]:
         """Newest first."""
         path = f"{self._path}/workflows/{workflow}/runs"
-        return map(run_of, self._api.pages(path, "workflow_runs"))
+        return map(self._run_of, self._api.pages(path, "workflow_runs"))
 
     def run(self, run_id: int, attempt: int | None = None) -> Run:
         """The given attempt, or the newest."""
         suffix = f"/attempts/{attempt}" if attempt else ""
-        return run_of(self._api.get(f"{self._path}/runs/{run_id}{suffix}"))
+        return self._run_of(self._api.get(f"{self._path}/runs/{run_id}{suffix}"))
 
     def jobs(self, run_id: int) -> list[ActionsJob]:
         """The jobs of all attempts."""
-        jobs = self._api.pages(f"{self._path}/runs/{run_id}/jobs", "jobs", filter="all")
-        return [actions_job_of(job) for job in jobs]
+        jobs = self._api.heavy_pages(f"{self._path}/runs/{run_id}/jobs", "jobs", filter="all")
+        return [actions_job_of(job) for job in jobs if not is_only_a_check(job)]
 
     def annotations(self, job_id: int) -> list[str]:
         """A job is also a check run, with the same id."""
@@ -97,3 +105,11 @@ class Workflows:
     def dispatch(self, workflow: str, branch: str, inputs: Mapping[str, str]) -> None:
         body = {"ref": branch, "inputs": dict(inputs)}
         self._api.write("POST", f"{self._path}/workflows/{workflow}/dispatches", body)
+
+    def _run_of(self, run: Json) -> Run:
+        return run_of(run, self._by_id.get(run["workflow_id"]) if may_be_renamed(run) else None)
+
+    @cached_property
+    def _by_id(self) -> dict[int, Json]:
+        listed = self._api.pages(f"{self._path}/workflows", "workflows")
+        return {workflow["id"]: workflow for workflow in listed}

@@ -10,6 +10,7 @@ import pytest
 from tests.adoption.runner import ACTION, INSTALL, JOB, RUN, WORKFLOW_FILE, Runner
 from tests.adoption.user import BROKEN, OUTAGE, ROOT, complaint, environment, invoke, writes
 from tests.fake_github.clock import Clock
+from tests.fake_github.story.runs import play
 from tests.harness import wait_for
 from tests.programs import need
 
@@ -121,12 +122,12 @@ def test_a_green_pull_request_gets_a_check_and_no_comment(repo, runner):
 
 def test_its_own_check_is_no_job_even_when_github_lists_it_as_one(repo, runner):
     pr = repo.open_pull()
-    run = pr.start_run(jobs=["unit", "drci"])
-    run.jobs["drci"].runner = None
-    run.finish("drci", "failure", None)
-    run.finish("unit")
-    run.attempts[-1].conclusion = "success"
+    run = pr.ci({"lint": None, "a": BROKEN, "b": BROKEN, "c": BROKEN})
     runner.settle()
+    assert command(runner, pr, "maintainer", "/drci rerun") == ""
+    assert run.running == ["a", "b", "c"]
+    play(run, dict.fromkeys("abc"))
+    runner.succeed("schedule")
     assert check_of(pr).conclusion == "success"
 
 

@@ -31,9 +31,11 @@ class Actions(CiSystem):
     def files(self, job: Job, folder: Path) -> JobFiles | None:
         workflows = self.access.github.workflows
         annotations = cache(partial(workflows.annotations, id_of(job)))
-        # A job that hit its time limit is also called cancelled.
+        # A job that no runner took, or that hit its time limit, is also called cancelled.
         stopped = job.status is Status.CANCELLED
         told = annotated_failures(annotations()) if stopped else ()
+        if not job.host and any(failure.category is Category.INFRA for failure in told):
+            return JobFiles(annotations=annotations)
         if stopped and not any(failure.category is Category.TIMEOUT for failure in told):
             return None
         files = files_of(workflows, id_of(job), folder)
