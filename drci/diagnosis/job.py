@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from drci.diagnosis import diagnose, diagnose_junit
+from drci.diagnosis.describe.listing import in_place_of
 from drci.diagnosis.sources.annotations import annotated_failures, is_cancellation
 from drci.logs.junit import JUnitReport
-from drci.model import Category, Diagnosis, Gap, Job, Status, UserError
+from drci.model import Category, Diagnosis, Failure, Gap, Job, Status, UserError
 
 if TYPE_CHECKING:
     from drci.config import RepoRule
@@ -39,9 +40,9 @@ def diagnosed(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> Job:
     if not failed:
         return replace(job, failures=(), flaky_tests=diagnosis.flaky_tests, gap=None)
     failures = diagnosis.failures
-    explained = [failure for failure in failures if failure.category is not Category.UNKNOWN]
+    explained = any(failure.category is not Category.UNKNOWN for failure in failures)
     if (files.timed_out or not explained) and (told := annotated_failures(files.annotations())):
-        failures = (*(failure for failure in explained if not is_cancellation(failure)), *told)
+        failures = _with_told(failures, told)
         gap = None if gap is Gap.NO_LOG else gap
     head, base = diagnosis.tested_merge or (None, None)
     return replace(
@@ -51,6 +52,14 @@ def diagnosed(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> Job:
         base_sha=job.base_sha or (base if head == job.sha else None),
         gap=gap,
     )
+
+
+def _with_told(logged: Sequence[Failure], told: Sequence[Failure]) -> tuple[Failure, ...]:
+    """The annotations say why the job was stopped, and the log whether its tests had ended."""
+    if any(is_cancellation(failure) and not failure.stopped_tests for failure in logged):
+        told = [replace(failure, stopped_tests=False) for failure in told]
+    kept = [f for f in logged if f.category is not Category.UNKNOWN and not is_cancellation(f)]
+    return in_place_of(logged, [*kept, *told])
 
 
 def _read(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> tuple[Diagnosis, Gap | None]:

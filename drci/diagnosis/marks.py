@@ -22,6 +22,12 @@ class Mark(StrEnum):
 
     SESSION = auto()
     """A test runner starts."""
+    SESSION_END = auto()
+    """A test runner has come to its summary or its tally. CTest's says how many `ran`."""
+    SESSION_STOPPED = auto()
+    """A test runner says that it gives up, with tests left to run."""
+    SESSION_RESUMED = auto()
+    """A harness goes on with the tests that a runner left."""
     TEST_RESULT = auto()
     """One line says that a test failed, and no report follows."""
     TEST_SECTION = auto()
@@ -99,6 +105,8 @@ class Trait(StrEnum):
     BLAMES_AN_EARLIER_STEP = auto()
     JOB_TIME_LIMIT = auto()
     """Errors after it come from stopping the job."""
+    CUTS_OFF = auto()
+    """Whatever was running was ended from outside, so its remaining tests did not run."""
     REFUSAL = auto()
     TIMED_OUT_WAITING = auto()
     """The rank that says it was waiting in a collective."""

@@ -1,12 +1,10 @@
 """Faults planted in real runs of pytest, unittest, git and a compiler."""
 
-import os
-import subprocess
 import sys
 
 import pytest
 
-from tests.diagnosis.triage import failures, saved, triage
+from tests.diagnosis.triage import failures, output, saved, triage
 from tests.programs import need
 
 TESTS = """
@@ -49,13 +47,6 @@ CATEGORIES = {
     "test_subprocess": "dependency",
     "test_close": "precision_mismatch",
 }
-
-
-def output(folder, *command):
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LC_ALL": "C"}
-    return subprocess.run(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    ).stdout
 
 
 def by_test(found):

@@ -1,6 +1,8 @@
 """`drci triage` as a person runs it, but in this process."""
 
 import json
+import os
+import subprocess
 
 from click.testing import CliRunner
 
@@ -24,3 +26,10 @@ def saved(folder, content, name="job.log"):
 
 def failures(folder, content, *options):
     return triage(saved(folder, content), *options)["failures"]
+
+
+def output(folder, *command):
+    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "LC_ALL": "C"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    ).stdout

@@ -79,7 +79,7 @@ class TestReader:
         self.failed = _by_test(self._named)
 
     def _read(self, hit: Hit) -> None:
-        stream = _stream(hit.line)
+        stream = stream_of(hit.line)
         if hit.mark in TEST_NAMES:
             self._read_name(hit, stream)
         elif hit.mark is Mark.CAPTURED and stream in self._reports:
@@ -157,7 +157,7 @@ def passed_later(
             if not (passed and (name := name_in_line.search(line.text))):
                 continue
             test = by_name[name[0]]
-            same_rank = _stream(line) == _stream(test.marks[-1].line)
+            same_rank = stream_of(line) == stream_of(test.marks[-1].line)
             retried = any(test.first <= retry < first for retry in retries)
             if first > test.last and same_rank and (retried or not needs_retry):
                 recovered.add(test)
@@ -230,5 +230,5 @@ def _printed_name(name: str) -> str:
     return method[2] if method else name
 
 
-def _stream(line: Line) -> int | None:
+def stream_of(line: Line) -> int | None:
     return line.rank if line.task is None else line.task

@@ -21,6 +21,8 @@ class Shape(StrEnum):
     AFTER_A_REPORT = auto()
     ANOTHER_RESULT = auto()
     CHANGES_SETTINGS = auto()
+    TESTS_UNDER_WAY = auto()
+    FAILS_FAST = auto()
 
     FRAMING = auto()
     BESIDE_THE_POINT = auto()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from drci.diagnosis.cause.causes import cause_of_test
 from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.describe.failure import describe
-from drci.diagnosis.describe.listing import MAX_FAILURES, capped
+from drci.diagnosis.describe.listing import MAX_FAILURES, capped, in_place_of
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.outline.tests import FailedTest
@@ -23,6 +23,8 @@ from drci.model import Diagnosis, Failure
 
 if TYPE_CHECKING:
     from drci.logs.junit import Case, JUnitReport
+
+PYTEST_RAN_NOTHING = ("collection failure", "internal error")
 
 
 def diagnose_reports(reports: "Sequence[JUnitReport]", rules: Sequence[Rule]) -> Diagnosis:
@@ -53,7 +55,8 @@ def beside(log: Diagnosis, reports: Diagnosis) -> Diagnosis:
     kept = [f for f in log.failures if f.tests or f.line is None or not (added and f.vague)]
     kept = [f for f in kept if f.tests or f.cause not in causes]
     flaky = [t for t in reports.flaky_tests if not any(same_test(dotted(t), o) for o in told)]
-    return replace(log, failures=(*kept, *added), flaky_tests=(*log.flaky_tests, *flaky))
+    failures = in_place_of(log.failures, [*kept, *added])
+    return replace(log, failures=failures, flaky_tests=(*log.flaky_tests, *flaky))
 
 
 def _failure(case: "Case", rules: Sequence[Rule]) -> Failure:
@@ -69,4 +72,5 @@ def _failure(case: "Case", rules: Sequence[Rule]) -> Failure:
         hit = hit_at(log.line(1), Trait.FOR_ANY_FAILED_TEST)
         cause = cause_of_test(FailedTest(case.test, [hit], []), [], Scales(log))
     failure = describe(cause, Span(1, log.length), log)
-    return replace(failure, line=case.line, victim_lines=())
+    stopped = case.message in PYTEST_RAN_NOTHING
+    return replace(failure, line=case.line, victim_lines=(), stopped_tests=stopped)
