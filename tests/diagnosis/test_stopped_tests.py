@@ -153,3 +153,16 @@ def test_a_real_report_beside_its_log_and_alone(tmp_path, body, alone):
     report = read_junit(io.BytesIO((tmp_path / "report.xml").read_bytes()))
     assert flags(log, junit=[report]) == [True]
     assert [failure.stopped_tests for failure in diagnose_junit(report).failures] == [alone]
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        "The job has exceeded the maximum execution time while awaiting a runner for 24h0m0s",
+        "The job was not acquired by Runner of type hosted even after multiple attempts",
+    ],
+)
+def test_a_job_that_no_runner_took(annotation):
+    [failure] = with_annotation(None, annotation)
+    assert (failure.category, failure.stopped_tests) == (Category.INFRA, True)
+    assert failure.title.en == "No runner took the job"
