@@ -102,6 +102,8 @@ class Trait(StrEnum):
     """The line is the same whatever the reason, so two of them prove no common cause."""
     LINT_VERDICT = auto()
     """The linter's complaints may be in an earlier command."""
+    FILE_BELOW = auto()
+    """The next line names the file, after an arrow. That file is no part of the signature."""
     BLAMES_AN_EARLIER_STEP = auto()
     JOB_TIME_LIMIT = auto()
     """Errors after it come from stopping the job."""

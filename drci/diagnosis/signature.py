@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
+from drci.diagnosis.marks import Trait
 from drci.diagnosis.rulebook import Rule, built_in_rules
 from drci.model import Category, Failure
 
@@ -33,7 +34,7 @@ def with_signature(failure: Failure, signal: str | None = None) -> Failure:
         return replace(failure, signature=cause, cause=cause)
     error = "" if failure.category in TOLD_BY_RULE else essence(failure.text)
     kind = (failure.category, signal) if signal else (failure.category,)
-    files = [essence(file) for file in failure.files]
+    files = _signed_files(failure)
     # All complaints of a compiler or a linter about one file are shown together.
     cause = _digest(*kind, *files) if files else _digest(*kind, error or _signed_as(failure.rule))
     return replace(failure, signature=_digest(cause, error, *failure.tests), cause=cause)
@@ -51,6 +52,13 @@ def essence(text: str) -> str:
     """A line without its numbers, addresses, hosts and folders."""
     plain = INCIDENTAL.sub(lambda part: part["kept"] or ("" if part["folder"] else "#"), text)
     return " ".join(re.sub(r"#(?:[\s,.:#-]*#)*", "#", plain).split())
+
+
+def _signed_files(failure: Failure) -> list[str]:
+    rule = _built_in(failure.rule) if failure.files else None
+    if rule and Trait.FILE_BELOW in rule.traits:
+        return []
+    return list(dict.fromkeys(map(essence, failure.files)))
 
 
 def _signed_as(name: str | None) -> str:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from drci.diagnosis import diagnose, signed
 from tests.diagnosis.triage import failures, output, saved, triage
 from tests.programs import need
 
@@ -108,3 +109,21 @@ def test_each_complaint_of_a_compiler_counts(tmp_path):
     assert [(f["category"], f["files"]) for f in found] == [("build_error", ["sum.c"])] * 2
     assert found[0]["cause"] == found[1]["cause"]
     assert found[0]["signature"] != found[1]["signature"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ruff check --select F401 --output-format full",
+        "ruff check --select F401 --output-format concise",
+        "ruff format --check",
+        "mypy --cache-dir /dev/null --explicit-package-bases old new",
+    ],
+)
+def test_a_complaint_names_every_file_that_has_it(tmp_path, command):
+    for folder in ("old", "new"):
+        saved(tmp_path, "import os\nx: int = 'a'\n", f"{folder}/utils.py")
+    log = saved(tmp_path, output(tmp_path, sys.executable, "-m", *command.split()))
+    [failure] = diagnose(log, failed=True).failures
+    assert sorted(failure.files) == ["new/utils.py", "old/utils.py"]
+    assert signed(failure) == failure

@@ -31,6 +31,7 @@ ANOTHER_SUBJECT = re.compile(
     r"|The above exception|During handling|\[ *(?:RUN|FAILED|OK) *\]|[EWI]\d{4} |FAILED "
 )
 LIBRARY_FRAME = re.compile(r'File ".*[/\\](?:site|dist)-packages[/\\].*", line \d')
+ARROW = re.compile(r"\s*--> (\S+?):\d")
 PROBE_FINDINGS = {"first inf or NaN": Phrase.FIRST_NOT_FINITE, "most error": Phrase.MOST_ERROR}
 
 
@@ -52,7 +53,7 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
         line=hit.number,
         rank=culprit,
         tests=(redact(cause.test)[:MAX_TEXT_CHARS],) if cause.test else (),
-        files=tuple(map(redact, _files(cause))),
+        files=tuple(map(redact, _files(cause, log))),
         excerpt=tuple(
             t[:MAX_EXCERPT_CHARS] for t in redact("\n".join(before + message)).split("\n")
         ),
@@ -109,7 +110,12 @@ def _message(hit: Hit, log: Log) -> list[str]:
     return texts
 
 
-def _files(cause: Cause) -> list[str]:
+def _files(cause: Cause, log: Log) -> list[str]:
+    if cause.hit.has(Trait.FILE_BELOW):
+        alike = (hit for hit in cause.ranks.hits if hit.message == cause.hit.message)
+        numbers = (hit.number + 1 for hit in (cause.hit, *alike))
+        below = (line for number in numbers for line in log.lines(number, number))
+        return list(dict.fromkeys(at[1] for line in below if (at := ARROW.match(line.text))))
     conflict = cause.hit.rule.category is Category.MERGE_CONFLICT
     hits = [h for h in cause.ranks.hits if h.rule is cause.hit.rule] if conflict else [cause.hit]
     return list(dict.fromkeys(hit.groups["file"] for hit in hits if "file" in hit.groups))

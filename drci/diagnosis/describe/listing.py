@@ -46,8 +46,12 @@ def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...
     distinct: dict[str, Failure] = {}
     for failure in failures:
         first = distinct.setdefault(failure.signature, failure)
-        if failure.stopped_tests and not first.stopped_tests:
-            distinct[failure.signature] = replace(first, stopped_tests=True)
+        if first is not failure:
+            distinct[failure.signature] = replace(
+                first,
+                files=tuple(dict.fromkeys((*first.files, *failure.files))),
+                stopped_tests=first.stopped_tests or failure.stopped_tests,
+            )
     kept = sorted(distinct.values(), key=lambda failure: failure.vague)
     left_out = max(left_out, 0) + len(kept[MAX_FAILURES:])
     if not left_out:
