@@ -29,8 +29,6 @@ class Invalid(Exception):
 
 
 def load(content: bytes) -> Value:
-    if len(content) > MAX_BYTES:
-        raise Invalid
     try:
         builder = _Builder(yaml.parse(content, _PARSER))
         return builder.document()

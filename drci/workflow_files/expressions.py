@@ -2,7 +2,7 @@
 
 import re
 
-from drci.workflow_files.document import Table, Value, text
+from drci.workflow_files.document import Table, Value, table, text
 
 MAX_LENGTH = 1000
 
@@ -64,8 +64,10 @@ def same(left: Value, right: Value) -> bool:
 
 
 def member(value: Value, key: str) -> Value:
-    pairs = value.items() if isinstance(value, dict) else ()
-    return next((inner for name, inner in pairs if name.lower() == key.lower()), None)
+    members = table(value)
+    if key in members:
+        return members[key]
+    return next((inner for name, inner in members.items() if name.lower() == key.lower()), None)
 
 
 def _operands(expression: str, operator: str) -> list[str]:

@@ -4,13 +4,13 @@
 GATE_ACTIONS = (
     "*/alls-green",
     "*/are-we-good",
-    "*/workflow-conclusion-action",
-    "martialonline/workflow-status",
-    "devantler-tech/actions/aggregate-job-checks",
 )
+# These tell later steps how the run went, and never fail for it.
+STATUS_ACTIONS = ("*/workflow-conclusion-action", "martialonline/workflow-status")
 FETCHING_ACTIONS = ("actions/checkout", "actions/download-artifact", "actions/cache*")
 QUIET_ACTIONS = (
     *FETCHING_ACTIONS,
+    *STATUS_ACTIONS,
     "actions/configure-pages",
     "actions/create-github-app-token",
     "actions/setup-*",
@@ -78,15 +78,16 @@ CHORE_ACTIONS = (
 # Regular expressions for the first words of a command.
 QUIET_COMMANDS = (
     "echo|printf|true|:|set|shopt|export|local|declare|readonly|unset|read|mapfile|shift",
-    "for|break|continue|sleep|date|tee|tr|(exit|return) 0",
+    "for|case|break|continue|sleep|date|tee|tr|(exit|return) 0",
     "gh (run view|pr view|pr diff)",
-    "git (fetch|rev-parse|merge-base|log|config|diff --name-only)",
+    "git (fetch|rev-parse|merge-base|log|config|diff( .*)? --name-only)",
 )
 CHECKING_COMMANDS = (r"exit|return|false|test|\[|\[\[|\(\(",)
 TEXT_COMMANDS = ("cat|jq|grep|sed|awk|cut|sort|uniq|wc|head|tail",)
 CHORE_COMMANDS = (
     "gh (issue|label|release|cache)",
     "gh pr (comment|edit|merge|review|close|ready)",
+    "(python3? -m )?pip3? install( -U| --upgrade)? twine$",
     r"(python3? -m )?twine upload|uv publish|docker push|git push|git tag",
-    r"curl .*(slack|discord|teams)\S*",
+    r"curl .*(hooks\.slack\.com|(slack|discord|teams)_webhook)\S*",
 )

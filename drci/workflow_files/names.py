@@ -80,8 +80,8 @@ def names_of(key: str, job: Table, effort: int) -> Names:
     if matrix is not None:
         names.append(Name(_joined(general, (" (", ")")), always))
         most = min(MAX_LEGS, effort // len(repr([written, matrix, allowance])))
-        of_legs = list(_leg_names(written, matrix, allowance, most))
-        # The general names are for legs that are not declared here, and must not outvote these.
+        of_legs = [n for n in _leg_names(written, matrix, allowance, most) if len(n.pieces) == 1]
+        # The general names stand for all other legs, and must not outvote these.
         taken = {name.pieces for name in of_legs}
         names = [name for name in names if name.pieces not in taken] + of_legs
     return tuple(dict.fromkeys(names))

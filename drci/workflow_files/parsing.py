@@ -12,7 +12,9 @@ from drci.workflow_files.names import Names, names_of
 from drci.workflow_files.triggers import Trigger, triggers_in
 from drci.workflow_files.work import work_of
 
-MAX_JOBS = 1000
+MAX_JOBS = 500
+# Every job of a reusable workflow repeats the name and the condition of its caller.
+MAX_TEXT = 4000
 # Shared between the matrices of one file; see `names_of`.
 MATRIX_EFFORT = 2_000_000
 
@@ -59,11 +61,11 @@ def _jobs(workflow: Table) -> tuple[ParsedJob, ...]:
     return tuple(
         ParsedJob(
             key=key,
-            name=text(jobs[key].get("name")).strip() or key,
+            name=text(jobs[key].get("name")).strip()[:MAX_TEXT] or key,
             names=names_of(key, jobs[key], effort),
             work=work_of(jobs[key], workflow),
             needs=needs[key],
-            condition=_condition(text(jobs[key].get("if"))),
+            condition=_condition(text(jobs[key].get("if")))[:MAX_TEXT],
             may_fail=is_true(jobs[key].get("continue-on-error"), None),
             uses=text(jobs[key].get("uses")),
         )

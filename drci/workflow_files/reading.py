@@ -22,6 +22,7 @@ class _Placed(NamedTuple):
 
 def read_workflows(files: Mapping[str, bytes]) -> dict[str, Workflow]:
     """By path. A file that is invalid, huge or not a workflow is left out."""
+    # The size is checked here so that the cache never holds a huge file.
     parsed = {
         path: file
         for path, content in files.items()

@@ -8,6 +8,7 @@ MAX_DEPTH = 20
 
 _TOKEN = re.compile(r"[ \t]+|\\\n|#.*|(;;&?|&&|\|\||\|&?|<<<|<<-?|&?>>?&?|[;&\n()<])")
 _WORD_ENDS = frozenset(" \t\n;&|()<>")
+_PLAIN = re.compile(r"[\w.,:/+-]+")
 _ASSIGNMENT = re.compile(r"\w+(\[[^\]]*\])?\+?=")
 _OPENS_CONDITION = ("if", "elif", "while", "until")
 _KEYWORDS = (*_OPENS_CONDITION, "then", "do", "else", "fi", "done", "{", "}", "!")
@@ -81,6 +82,9 @@ class _Source:
         return text
 
     def _piece(self, depth: int) -> str:
+        if plain := _PLAIN.match(self.text, self.at):
+            self.at = plain.end()
+            return plain[0]
         if depth > MAX_DEPTH or self.at >= len(self.text) or self.take("`"):
             raise Unclear
         if self.take("$(("):
@@ -136,7 +140,8 @@ class _List:
         if self._in_pattern or (word == "esac" and not words):
             self._in_pattern = word != "esac"
         elif words[:1] == ["case"] and word == "in":
-            self._command, self._in_pattern = Command(), True
+            self._end("")
+            self._in_pattern = True
         elif words == ["function"]:
             self._source.functions.add(word)
             self._source.through("{")

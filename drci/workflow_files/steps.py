@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from fnmatch import fnmatchcase
+from functools import cache
 
 from drci.workflow_files import known
 from drci.workflow_files.document import Table, scalars, table, text
@@ -13,9 +14,11 @@ from drci.workflow_files.shell import MAX_LENGTH, Command, Unclear, commands_in
 _RESULTS = re.compile(r"\bneeds(\.[\w*-]+|\['[\w-]+'\])\.result\b|tojson\(\s*needs[.*\s]*\)", re.I)
 _OWN_RUN = re.compile(r"\b(github[._]run_id|context\.runId)\b", re.I)
 _JOB_LIST = re.compile(r"--json[ =]\S{0,80}jobs|/jobs\b|listJobsForWorkflowRun")
-_STATUS = re.compile(r"\b(failure|cancelled|success)\(\)|\benv\.WORKFLOW_CONCLUSION")
+_STATUS = re.compile(r"\b(failure|cancelled|success)\(\)")
 _PAPERWORK = re.compile(r"pull_request\.(title|body|labels|milestone)\b")
 _FILE_TEST = re.compile(r"-[a-hkprsuwxLS]|-nt|-ot|-ef")
+_JUDGING_DIFF = frozenset({"--exit-code", "--quiet", "--check"})
+_UNCONDITIONAL = ("echo", "printf", "set", "exit", "false")
 _SCRIPT_RUNS = re.compile(r"\b(exec|require|import|fetch|eval|glob|io)\b|dispatch", re.I)
 _SCRIPT_FAILS = re.compile(r"\b(setFailed|throw|process\.exit)")
 _SCRIPT_TIDIES = re.compile(r"\.(issues\.\w+|pulls\.(requestReviewers|merge|update))\(")
@@ -25,6 +28,8 @@ class Does(Enum):
     NOTHING = auto()
     """Prepares or prints."""
     CHORE = auto()
+    FAIL = auto()
+    """Fails whenever it runs."""
     CHECK = auto()
     """Can fail by choice, without looking at the code."""
     COLLECT = auto()
@@ -63,6 +68,10 @@ def mentions_results(written: str) -> bool:
     )
 
 
+def reads_results(step: Table) -> bool:
+    return mentions_results(_written_in(step)) or is_one_of(action_of(step), known.STATUS_ACTIONS)
+
+
 def condition_reads_results(condition: str) -> bool:
     return mentions_results(condition) or bool(_STATUS.search(condition))
 
@@ -71,19 +80,19 @@ def mentions_paperwork(written: str) -> bool:
     return bool(_PAPERWORK.search(written))
 
 
-def written_in(step: Table) -> str:
+def _written_in(step: Table) -> str:
     return "\n".join(scalars([step.get(key) for key in ("if", "env", "with", "run")]))
 
 
 def deeds_of(step: Table, setting: Setting) -> set[Does]:
     deeds = _of_action(step) if "uses" in step else _of_run(step, setting)
-    if Does.CHECK in deeds:
-        return deeds - {Does.CHECK} | {_purpose_of_check(step, setting)}
+    if failing := deeds & {Does.FAIL, Does.CHECK}:
+        return deeds - failing | {_why_it_fails(step, setting, compares=Does.CHECK in deeds)}
     return deeds
 
 
-def _purpose_of_check(step: Table, setting: Setting) -> Does:
-    written = written_in(step)
+def _why_it_fails(step: Table, setting: Setting, compares: bool) -> Does:
+    written = _written_in(step)
     if not setting.has_needs:
         is_paperwork = setting.env_has_paperwork or mentions_paperwork(written)
         return Does.CHORE if is_paperwork else Does.UNKNOWN
@@ -93,11 +102,13 @@ def _purpose_of_check(step: Table, setting: Setting) -> Does:
     if re.search(r"\bneeds\.[\w-]+\.outputs", written):
         return Does.UNKNOWN
     condition = text(step.get("if"))
+    runs_for_results = (
+        condition_reads_results(condition) if condition else setting.condition_reads_results
+    )
     collects = (
         setting.env_has_results
         or (setting.follows_results and ("steps." in written or "env." in written))
-        or condition_reads_results(condition)
-        or (setting.condition_reads_results and not condition and "$" not in written)
+        or (runs_for_results and not compares)
     )
     return Does.COLLECT if collects else Does.UNKNOWN
 
@@ -120,7 +131,7 @@ def _of_javascript(script: str) -> set[Does]:
     if len(script) > MAX_LENGTH or _SCRIPT_RUNS.search(script):
         return {Does.UNKNOWN}
     if _SCRIPT_FAILS.search(script):
-        return {Does.CHECK}
+        return {Does.FAIL if _SCRIPT_FAILS.match(script.removeprefix("core.")) else Does.CHECK}
     if _SCRIPT_TIDIES.search(script):
         return {Does.CHORE}
     return {Does.NOTHING if mentions_results(script) else Does.UNKNOWN}
@@ -132,9 +143,13 @@ def _of_run(step: Table, setting: Setting) -> set[Does]:
     if shell not in ("", "bash", "sh") or not script.strip():
         return {Does.UNKNOWN}
     try:
-        return {_of_command(command, setting.has_files) for command in commands_in(script)}
+        commands = commands_in(script)
     except Unclear:
         return {Does.UNKNOWN}
+    deeds = {_of_command(command, setting.has_files) for command in commands}
+    if Does.CHECK in deeds and all(command.program in _UNCONDITIONAL for command in commands):
+        return deeds - {Does.CHECK} | {Does.FAIL}
+    return deeds
 
 
 def _of_command(command: Command, has_files: bool) -> Does:
@@ -145,7 +160,7 @@ def _of_command(command: Command, has_files: bool) -> Does:
         return _of_text_command(command, has_files, check)
     if command.words[:2] == ["gh", "api"]:
         return _of_request(command)
-    if {"--exit-code", "--quiet", "--check", "--exit-status"} & set(command.words):
+    if command.words[:2] == ["git", "diff"] and _JUDGING_DIFF & set(command.words):
         return Does.UNKNOWN
     if _is(command, known.QUIET_COMMANDS):
         return Does.NOTHING
@@ -176,4 +191,9 @@ def _of_request(command: Command) -> Does:
 
 def _is(command: Command, patterns: tuple[str, ...]) -> bool:
     line = " ".join(command.words)[:500] or command.program
-    return any(re.match(rf"(?:{pattern})(?: |$)", line, re.I | re.S) for pattern in patterns)
+    return bool(_first_words(patterns).match(line))
+
+
+@cache
+def _first_words(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(f"(?:{'|'.join(patterns)})(?: |$)", re.I | re.S)

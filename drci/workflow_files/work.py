@@ -16,7 +16,7 @@ def work_of(job: Table, workflow: Table) -> Work:
         deeds |= steps.deeds_of(step, setting)
         if Does.UNKNOWN in deeds:
             return Work.TESTS
-        if Does.COLLECT in deeds or steps.mentions_results(steps.written_in(step)):
+        if steps.reads_results(step):
             setting = replace(setting, follows_results=True)
     if Does.COLLECT in deeds:
         return Work.GATE if setting.has_needs else Work.TESTS
@@ -24,6 +24,7 @@ def work_of(job: Table, workflow: Table) -> Work:
         return Work.CHORE
     if not any("run" in step for step in all_steps):
         return Work.TESTS
+    # It only works out what other jobs are to do.
     if job.get("outputs"):
         return Work.CHORE
     return Work.GATE if setting.has_needs else Work.TESTS
