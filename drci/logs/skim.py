@@ -18,10 +18,10 @@ MAX_CHECKOUTS = 100
 MAX_PACKAGES = 1000
 
 CHECKOUT_LINES = (
-    r"##\[group\]Run [^\r\n]{0,200}",
+    r"##\[group\]Run [^\r\n]*",
     r"Post job cleanup\.",
     r"Syncing repository: ",
-    r"\[command\][^\r\n]{0,300}",
+    r"\[command\][^\r\n]*",
     r"HEAD is now at [0-9a-f]{7,40}\b",
     r"'?[0-9a-f]{40}'?\r?$",
 )
