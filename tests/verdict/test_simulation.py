@@ -1,22 +1,32 @@
+"""A sample that is too small for the targets themselves, so its limits leave room for luck."""
+
 import pytest
 
 from benchmarks.simulation import simulate
+from benchmarks.simulation.shapes import SHAPES
+from benchmarks.simulation.tally import (
+    BLAMED,
+    CALLED_NEW,
+    CLEARED,
+    EVER_GREEN,
+    LEFT_WAITING,
+    SOUND_MAIN,
+)
 
-
-def test_a_thousand_pull_requests():
-    shares = simulate(seed=0)
-    assert shares["regressions: excused"].whole > 250
-    assert shares["regressions: excused"].rate < 0.005
-    assert shares["innocent: cleared after one rerun"].rate > 0.9
-    assert shares["new flakes that showed in a run: warned of"].rate > 0.5
+PULLS = 20
 
 
 @pytest.mark.slow
-def test_the_thresholds_do_not_hang_on_one_seed():
-    runs = [simulate(seed) for seed in range(10)]
+@pytest.mark.parametrize("shape", SHAPES)
+def test_verdicts_fit_the_shape(shape):
+    tally = simulate(shape, PULLS)
+    shares, misses = tally.shares, "\n".join(tally.misses)
+    # One spell of a broken main can cover most of so short a run, and may rightly keep it red.
+    cleared, called_new = tally.details[CLEARED][SOUND_MAIN], shares[CALLED_NEW]
 
-    def rate(name):
-        return sum(run[name].part for run in runs) / sum(run[name].whole for run in runs)
-
-    assert rate("regressions: excused") < 0.005
-    assert rate("innocent: cleared after one rerun") > 0.9
+    assert min(shares[EVER_GREEN].whole, cleared.whole, called_new.whole) > 0
+    assert shares[EVER_GREEN].part == 0, misses
+    assert shares[LEFT_WAITING].part == 0, misses
+    assert shares[BLAMED].part <= 1, misses
+    assert cleared.whole - cleared.part <= 2, misses
+    assert called_new.whole - called_new.part <= 1, misses
