@@ -9,7 +9,7 @@ inputs:
     description: A CircleCI personal API token, to read and rerun this repository's CircleCI jobs.
     default: ""
   wait-minutes:
-    description: How long to wait for the matrix cells that it starts. After that, the next scheduled run reports them.
+    description: How long to wait for the matrix cells and reruns that it starts. After that, the next scheduled run reports them.
     default: "60"
 
 runs:

@@ -4,13 +4,14 @@ name: drci
 
 on:
   workflow_run:
-    workflows: [CI] # EDIT: the `name` of each workflow that tests pull requests
+    workflows: [CI] # EDIT: the `name` of each workflow that tests pull requests or the queue
     types: [completed]
   issue_comment:
     types: [created]
   schedule:
     - cron: "23 */4 * * *"
   workflow_dispatch:
+  merge_group:
   # These two are for CI outside Actions, such as CircleCI.
   status:
   check_run:
@@ -38,7 +39,7 @@ jobs:
     # One at a time for a commit. A command has a group to itself, so that nothing displaces it.
     concurrency: >-
       drci-${{ github.event.workflow_run.head_sha || github.event.check_run.head_sha ||
-      github.event.sha || github.run_id }}
+      github.event.merge_group.head_sha || github.event.sha || github.run_id }}
     steps:
       - uses: OWNER/drci@main # EDIT: your copy of drci, best pinned to a commit
         with:

@@ -13,7 +13,7 @@ from drci.report.comment import SUMMARY_MARKER
 PULL_ACTIONS = ("opened", "reopened", "synchronize", "closed", "edited", "ready_for_review")
 INSTALLATION_EVENTS = ("installation", "installation_repositories", "repository")
 FILE_CHANGES, MOST_FILES_KEPT = ("added", "removed", "modified"), 1000
-QUEUED_PULL = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
+QUEUE_BRANCH = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<pull>\d{1,9})-[0-9a-f]+")
 
 
 def task_for(event: str, payload: Json, delivery: str, now: datetime) -> tasks.Task | None:
@@ -53,12 +53,38 @@ def _for_repository(event: str, payload: Json, now: datetime) -> tasks.Task | No
         case "push", _ if payload["ref"].startswith("refs/heads/"):
             return _for_push(payload)
         case "merge_group", "checks_requested":
-            group = payload["merge_group"]
-            named = QUEUED_PULL.search(group["head_ref"])
-            branch = group["base_ref"].removeprefix("refs/heads/")
-            number = int(named[1]) if named else 0
-            return tasks.MergeQueued(_repo(payload), number, group["head_sha"], branch, now)
+            return queue_entry_for(event, payload, now)
     return None
+
+
+def queue_entry_for(event: str, payload: Json, now: datetime) -> tasks.MergeQueued | None:
+    """The merge-queue entry that an event is about, if its payload tells."""
+    since, branches = now, []
+    match event:
+        case "merge_group" if payload["action"] == "checks_requested":
+            group = payload["merge_group"]
+            base = group["base_ref"].removeprefix("refs/heads/")
+            return tasks.MergeQueued(_repo(payload), _pull_in(group), group["head_sha"], base, now)
+        case "workflow_run":
+            run = payloads.run_of(payload["workflow_run"])
+            # A fork can give its branch any name.
+            is_queued = run.event in ("merge_group", "push") and not run.from_fork
+            sha, since, branches = run.sha, run.created_at, [run.head_branch] if is_queued else []
+        case "status":
+            # It also lists the branches that only contain the commit.
+            sha, listed = payload["sha"], payload.get("branches") or ()
+            branches = [each["name"] for each in listed if each["commit"]["sha"] == sha]
+        case "check_run":
+            check = payload["check_run"]
+            sha, branches = check["head_sha"], [check["check_suite"].get("head_branch") or ""]
+    if named := next(filter(None, map(QUEUE_BRANCH.fullmatch, branches)), None):
+        return tasks.MergeQueued(_repo(payload), int(named["pull"]), sha, named["base"], since)
+    return None
+
+
+def _pull_in(group: Json) -> int:
+    named = QUEUE_BRANCH.search(group["head_ref"])
+    return int(named["pull"]) if named else 0
 
 
 def _for_push(payload: Json) -> tasks.Task:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from drci.bot.scope import Scope
-from drci.bot.standalone.action import on_event, wait_for_cells
+from drci.bot.standalone.action import on_event
 from drci.cli.with_token import bot_in
 from drci.model import UserError
 from drci.settings import load_settings
@@ -27,10 +27,9 @@ def action(wait_minutes: str) -> None:
         payload = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
     except (KeyError, OSError, ValueError):
         raise UserError("no workflow's event was found; outside Actions, use `drci pr`") from None
+    workflow = os.environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].removeprefix(f"{name}/")
     # This job holds a token that can write, so no cell may run in it.
     settings = load_settings().model_copy(update={"executors": {"*": "actions"}})
     logging.getLogger("drci").setLevel(logging.INFO)
     with bot_in(name, settings, PERMISSIONS) as (bot, repo):
-        scope = Scope(bot, repo)
-        on_event(scope, event, payload)
-        wait_for_cells(scope, int(wait_minutes) * 60)
+        on_event(Scope(bot, repo), event, payload, workflow, int(wait_minutes) * 60)

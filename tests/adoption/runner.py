@@ -46,6 +46,7 @@ class Runner:
         self.repo, self.github, self.folder, self.steps = repo, repo.github, folder, steps
         self.secrets, self.inputs = {}, {"wait-minutes": "0"}
         self.permissions = {k.replace("-", "_"): v for k, v in WORKFLOW["permissions"].items()}
+        self.triggers = dict(WORKFLOW["on"])
         self.seen = len(self.github.deliveries)
 
     def settle(self):
@@ -76,6 +77,7 @@ class Runner:
             RUNNER_TEMP=temp,
             GITHUB_ACTION_PATH=ROOT,
             GITHUB_REPOSITORY=self.repo.full_name,
+            GITHUB_WORKFLOW_REF=f"{self.repo.full_name}/.github/workflows/drci.yml@refs/heads/main",
             GITHUB_EVENT_NAME=event,
             GITHUB_EVENT_PATH=temp / "event.json",
         )
@@ -107,15 +109,15 @@ class Runner:
 
     def _triggers(self, delivery):
         event, payload = delivery.event, delivery.payload
-        if event not in WORKFLOW["on"] or delivery.repository_id != self.repo.id:
+        if event not in self.triggers or delivery.repository_id != self.repo.id:
             return False
-        trigger = WORKFLOW["on"][event] or {}
+        trigger = self.triggers[event] or {}
         if delivery.action not in trigger.get("types", [delivery.action]):
             return False
+        # What a workflow's token causes starts no workflow, not even the end of its rerun.
+        is_heard = payload["sender"]["login"] != "github-actions[bot]"
         if event == "workflow_run":
-            is_heard = payload["workflow"]["name"] in trigger["workflows"]
+            is_heard &= payload["workflow"]["name"] in trigger["workflows"]
         elif event == "check_run":
             is_heard = payload["check_run"]["app"]["slug"] != "github-actions"
-        else:
-            is_heard = payload["sender"]["login"] != "github-actions[bot]"
         return is_heard and value_of(JOB["if"], self._context(event, payload))

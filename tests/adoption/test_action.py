@@ -2,11 +2,13 @@
 
 import json
 import subprocess
-import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 
+from drci.bot.standalone import waiting
 from tests.adoption.runner import ACTION, INSTALL, JOB, RUN, WORKFLOW_FILE, Runner
 from tests.adoption.user import BROKEN, OUTAGE, ROOT, complaint, environment, invoke, writes
 from tests.fake_github.clock import Clock
@@ -40,6 +42,22 @@ def repo(github):
 @pytest.fixture
 def runner(repo, tmp_path):
     return Runner(repo, tmp_path)
+
+
+@pytest.fixture
+def patient(runner, monkeypatch):
+    """The runner, with an Action that waits for what it starts."""
+    monkeypatch.setattr(waiting, "FIRST_PAUSE_SECONDS", 0.05)
+    runner.inputs["wait-minutes"] = "1"
+    return runner
+
+
+@contextmanager
+def meanwhile(story):
+    with ThreadPoolExecutor(1) as pool:
+        told = pool.submit(story)
+        yield
+        told.result()
 
 
 def said(pr, marker="summary"):
@@ -139,9 +157,98 @@ def test_an_outage_is_retried_once(repo, runner, second, conclusion):
     runner.succeed("schedule")
     assert run.attempt == 2
     run.finish("unit", "failure" if second else "success", second or "")
-    runner.settle()
+    assert runner.settle() == 0
     runner.succeed("schedule")
     assert (run.attempt, check_of(pr).conclusion) == (2, conclusion)
+
+
+def test_it_waits_for_its_retry_and_shows_other_results_meanwhile(github, repo, patient):
+    pr = repo.open_pull()
+    docs, run = pr.start_run("Docs", ["build"]), pr.ci({"unit": OUTAGE})
+
+    def go_on():
+        wait_for(lambda: run.running and said(pr))
+        docs.finish("build", "failure", BROKEN)
+        wait_for(lambda: BROKEN in said(pr)[0])
+        github.fail("POST", "/check-runs", 502)
+        github.fail("PATCH", "/check-runs", 502)
+        run.finish("unit")
+
+    with meanwhile(go_on):
+        assert patient.settle() == 1
+    assert (run.attempt, check_of(pr).conclusion) == (2, "failure")
+
+
+def test_it_stays_to_rerun_the_legs_that_github_left_cancelled(github, repo, patient):
+    def pass_each_leg():
+        for leg in legs:
+            wait_for(lambda leg=leg: run.running == [leg])
+            run.finish(leg)
+
+    github.rerun_takes_cancelled = False
+    pr, legs = repo.open_pull(), ["a", "b", "c"]
+    run = play(pr.start_run(jobs=["lint", *legs], fail_fast=legs), {"lint": None, "a": BROKEN})
+    patient.skip()
+    with meanwhile(pass_each_leg):
+        assert command(patient, pr, "maintainer", "/drci rerun") == ""
+    assert (run.attempt, check_of(pr).conclusion) == (4, "success")
+
+
+def test_a_rerun_waits_for_its_workflow_to_end(repo, patient):
+    def go_on():
+        wait_for(lambda: said(pr))
+        run.finish("slow")
+        wait_for(lambda: run.running)
+        run.finish("unit")
+
+    pr = repo.open_pull()
+    run = play(pr.start_run(jobs=["unit", "slow"]), {"unit": BROKEN})
+    with meanwhile(go_on):
+        assert command(patient, pr, "maintainer", "/drci rerun") == ""
+    assert (run.attempt, check_of(pr).conclusion) == (2, "success")
+
+
+def queued(repo, runner):
+    pr = repo.open_pull()
+    pr.ci({"unit": None})
+    runner.settle()
+    return pr.enqueue()
+
+
+@pytest.mark.parametrize(("log", "conclusion"), [(None, "success"), (BROKEN, "failure")])
+def test_a_queue_entry_waits_for_its_ci_but_not_for_the_action(repo, runner, log, conclusion):
+    entry = queued(repo, runner)
+    entry.start_run("drci", ["triage"])
+    assert runner.settle() == 1
+    assert check_of(entry).status != "completed"
+    entry.ci({"unit": log})
+    runner.settle()
+    assert check_of(entry).conclusion == conclusion
+
+
+def test_a_workflow_without_merge_group_answers_the_queue_when_ci_ends(repo, runner):
+    del runner.triggers["merge_group"]
+    entry = queued(repo, runner)
+    entry.ci({"unit": None})
+    assert runner.settle() == 1
+    assert check_of(entry).conclusion == "success"
+
+
+@pytest.mark.parametrize("report", ["status", "check_run"])
+def test_other_ci_settles_a_queue_entry(repo, runner, report):
+    entry = queued(repo, runner)
+    entry.ci({"unit": None})
+    runner.settle()
+    getattr(repo, report)(entry.head, "gpu", "failure")
+    runner.settle()
+    assert check_of(entry).conclusion == "failure"
+
+
+def test_a_fork_cannot_pose_as_a_queue_entry(repo, runner):
+    pr = repo.open_pull(branch=f"gh-readonly-queue/main/pr-7-{repo.head()}")
+    pr.ci({"unit": BROKEN})
+    runner.settle()
+    assert said(pr) and check_of(pr).external_id == str(pr.number)
 
 
 def test_a_late_result_on_the_base_settles_the_verdict(repo, runner):
@@ -177,7 +284,7 @@ def test_talk_starts_no_job(repo, runner):
     assert runner.settle() == 0
 
 
-def test_rerun_obeys_roles_and_does_not_promise_to_wait(repo, runner):
+def test_rerun_obeys_roles_and_promises_no_longer_wait_than_it_has(repo, runner):
     pr = repo.open_pull()
     run = pr.start_run(jobs=["unit", "slow"])
     run.finish("unit", "failure", BROKEN)
@@ -218,17 +325,15 @@ def test_a_fork_runs_only_the_head_that_a_maintainer_could_have_seen(github, rep
     assert [run.inputs["head"] for run in repo.dispatches] == [pr.head]
 
 
-def test_it_waits_for_its_cells_and_then_for_the_base(repo, runner):
+def test_it_waits_for_its_cells_and_then_for_the_base(repo, patient):
     def be_the_gpu_runner():
         for index, log in enumerate([BROKEN, ""]):
             wait_for(lambda index=index: len(repo.dispatches) > index)
             repo.dispatches[index].finish("cell", "failure" if log else "success", log)
 
-    runner.inputs = {}
     pr = repo.open_pull()
-    (gpus := threading.Thread(target=be_the_gpu_runner)).start()
-    command(runner, pr, "maintainer", "/te-ci")
-    gpus.join()
+    with meanwhile(be_the_gpu_runner):
+        command(patient, pr, "maintainer", "/te-ci")
     assert "1 failure comes from this PR" in said(pr)[0]
     assert [bool(run.inputs["head"]) for run in repo.dispatches] == [True, False]
 

@@ -75,7 +75,7 @@ def test_jobs_are_listed_in_smaller_pages_when_large_ones_fail(github, drci, rep
     assert "the loss went up" in summary(pr)
 
 
-@pytest.mark.parametrize("ending", ["never_acquired"])
+@pytest.mark.parametrize("ending", ["never_acquired", "wait_out_runner"])
 def test_a_job_that_no_runner_took_is_retried_and_costs_nothing(github, drci, ending):
     github.rerun_takes_cancelled = False
     pr = opened(drci, repo_with(github, ""))

@@ -2,24 +2,24 @@
 
 import logging
 import random
-import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from itertools import islice, takewhile
 
 import drci_rerun as policy
 from drci.bot import tasks
-from drci.bot.cells import dispatched
 from drci.bot.jobs.record import forget_sync, sync_head
-from drci.bot.notes import DISPATCHED_AT
 from drci.bot.pulls import publish, reruns
 from drci.bot.pulls.replies import answer
 from drci.bot.scope import Scope
 from drci.bot.standalone.loop import drain
-from drci.bot.webhooks import task_for
+from drci.bot.standalone.waiting import wait_for_results
+from drci.bot.webhooks import queue_entry_for, task_for
 from drci.github.api import Json
-from drci.github.errors import RefusedError, UnavailableError
-from drci.model import Pull, Reason, RerunState, Run, UserError
+from drci.github.errors import RefusedError
+from drci.model import Pull, RerunState, Run, UserError
 from drci.providers.actions.jobs import COPY_OF_PULL, base_branch_of
 from drci.report.check import json_in
 from drci.report.notices import Reply, ReplyKind, reminder_marker
@@ -27,47 +27,44 @@ from drci.report.notices import Reply, ReplyKind, reminder_marker
 log = logging.getLogger(__name__)
 
 TIMERS = ("schedule", "workflow_dispatch")
-EVENTS = ("workflow_run", "issue_comment", "status", "check_run", *TIMERS)
+EVENTS = ("workflow_run", "issue_comment", "status", "check_run", "merge_group", *TIMERS)
 PATIENCE_SECONDS = 20
-LONGEST_PAUSE_SECONDS = 60
 # A workflow's token has 1,000 requests an hour, and a pull request takes ten or twenty.
 RECENT_PULLS, RECENTLY_ACTIVE = 20, timedelta(days=3)
 PULLS_PER_SWEEP = 30
-AWAITING_BASE = {Reason.NO_BASE_RESULT, Reason.BASE_LOOKUP_FAILED}
+LACKING_BASE = {"no_base_result", "fails_in_other_pulls"}
+AWAITING_BASE = {*LACKING_BASE, "base_lookup_failed"}
 
 
-def on_event(scope: Scope, event: str, payload: Json) -> None:
+def on_event(scope: Scope, event: str, payload: Json, own_path: str, wait_seconds: float) -> None:
+    """`own_path` is the file of the workflow that runs the Action."""
     if event not in EVENTS:
         raise UserError(f"the Action does not run on {event}; use one of {', '.join(EVENTS)}")
     _warn_of_config(scope)
+    task = task_for(event, payload, "", scope.bot.now())
     if event in TIMERS:
-        return _sweep(scope)
-    match task := task_for(event, payload, "", scope.bot.now()):
-        case tasks.RunChanged():
-            _refresh(scope, _pulls_after(scope, task.run))
-        case tasks.Commented():
-            _obey(scope, task)
-        case tasks.OtherCiChanged():
-            pulls = scope.github.open_pulls()
-            _refresh(scope, [pull.number for pull, _ in pulls if pull.head_sha == task.sha])
-    return None
+        _sweep(scope)
+    elif entry := queue_entry_for(event, payload, scope.bot.now()):
+        _judge_entry(scope, entry, own_path)
+    elif isinstance(task, tasks.RunChanged):
+        _refresh(scope, _pulls_after(scope, task.run))
+    elif isinstance(task, tasks.Commented):
+        _obey(scope, task)
+    elif isinstance(task, tasks.OtherCiChanged):
+        pulls = scope.github.open_pulls()
+        _refresh(scope, [pull.number for pull, _ in pulls if pull.head_sha == task.sha])
+    wait_for_results(scope, wait_seconds, partial(_refresh, scope))
+    if isinstance(task, tasks.Commented):
+        _give_up_waiting(scope, task)
 
 
-def wait_for_cells(scope: Scope, seconds: float) -> None:
-    """A run that a workflow's token dispatched starts no workflow when it ends."""
-    deadline, pause = time.monotonic() + seconds, 1.0
-    while _has_own_cells(scope) and (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(pause, left))
-        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
-        with suppress(UnavailableError):
-            if dispatched.catch_up(scope):
-                seen = (pull.number for pull in scope.data.pulls.open())
-                _refresh(scope, list(filter(scope.data.pulls.summary, seen)))
-
-
-def _has_own_cells(scope: Scope) -> bool:
-    running = scope.data.jobs.running()
-    return any(scope.data.notes.get(DISPATCHED_AT, job.key) for job in running)
+def _judge_entry(scope: Scope, entry: tasks.MergeQueued, own_path: str) -> None:
+    # `merge_group` starts this workflow on the entry's commit, and it must not wait for itself.
+    for run in scope.github.workflows.runs_on(entry.sha, ["merge_group"]):
+        if run.path.partition("@")[0] == own_path:
+            scope.data.runs.save(replace(run, conclusion="skipped"))
+            scope.data.runs.mark_collected(run)
+    _do(scope, entry.pull, entry)
 
 
 def _refresh(scope: Scope, numbers: list[int]) -> None:
@@ -86,7 +83,8 @@ def _refresh(scope: Scope, numbers: list[int]) -> None:
 
 def _do(scope: Scope, number: int, task: tasks.Task) -> None:
     """Nothing remembers that a check is held as stale, so that is worked out again first."""
-    held = [tasks.RemindIfStale(scope.repo.id, number)] if scope.config.stale.hold_check else []
+    may_be_held = number and scope.config.stale.hold_check
+    held = [tasks.RemindIfStale(scope.repo.id, number)] if may_be_held else []
     drain(scope.bot, [*held, task], PATIENCE_SECONDS)
     log.info("looked at #%d", number)
 
@@ -102,7 +100,7 @@ def _pulls_after(scope: Scope, run: Run) -> list[int]:
         pull.number
         for pull in (_recent(scope) if branch else ())
         if scope.evidence_branch(pull) == branch
-        if Reason.NO_BASE_RESULT in _reasons_in(scope.github.check_text(pull.head_sha) or "")
+        if LACKING_BASE & _reasons_in(scope.github.check_text(pull.head_sha) or "")
     ]
 
 
@@ -112,6 +110,10 @@ def _obey(scope: Scope, task: tasks.Commented) -> None:
     _date_the_head(scope, task.pull)
     sync_head(scope, scope.fetch_pull(task.pull))
     _do(scope, task.pull, task)
+
+
+def _give_up_waiting(scope: Scope, task: tasks.Commented) -> None:
+    """No later run of the Action would know of a rerun that has not started."""
     wishes = scope.data.reruns.of(task.pull).values()
     if any(wish.state is RerunState.WAITING and not wish.automatic for wish in wishes):
         reruns.call_off(scope, scope.fetch_pull(task.pull))
