@@ -16,6 +16,7 @@ from pydantic import (
     ConfigDict,
     Field,
     StrictBool,
+    StringConstraints,
     ValidationError,
     field_validator,
     model_validator,
@@ -62,6 +63,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
 Word = Annotated[str, AfterValidator(_word)]
 Words = Annotated[Text, BeforeValidator(_as_text)]
 Axis = Annotated[tuple[Annotated[str, BeforeValidator(_as_axis_value)], ...], Field(min_length=1)]
+Glob = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 
 
@@ -161,6 +163,12 @@ class Retries(Table):
     runner_gpus: dict[str, Count] = {}
 
 
+class Jobs(Table):
+    required: tuple[Glob, ...] = ()
+    optional: tuple[Glob, ...] = ()
+    gates: tuple[Glob, ...] = ()
+
+
 class Stale(Table):
     days: Count = 7
     hold_check: StrictBool = False
@@ -172,6 +180,7 @@ class Config(Table):
     greeting: StrictBool = False
     suites: dict[Word, Suite] = {}
     rules: tuple[RepoRule, ...] = ()
+    jobs: Jobs = Jobs()
     retries: Retries = Retries()
     stale: Stale = Stale()
 

@@ -79,7 +79,7 @@ class Failure:
     vague: bool = False
     """Nothing but an exit status or the like: too common to be compared with another job's."""
     stopped_tests: bool = False
-    """It happened before the job's tests could run."""
+    """Because of it, some of the job's tests did not run."""
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,34 @@ class Gap(StrEnum):
     CRASHED = auto()
 
 
-PUSHED_CODE, BROKEN_RUN_KEY = "push:", "run-"
+class Role(StrEnum):
+    """What a job's result means for a pull request."""
+
+    REQUIRED = auto()
+    OPTIONAL = auto()
+    GATE = auto()
+    """It only collects the results of other jobs."""
+
+
+class RoleSource(StrEnum):
+    """Where a job's role comes from."""
+
+    DEFAULT = auto()
+    CONFIG = auto()
+    WORKFLOW_FILE = auto()
+    RUN_RESULT = auto()
+    PAPERWORK = auto()
+    REQUIRED_CHECK = auto()
+
+
+class Doubt(StrEnum):
+    """Why a job that did not fail is no pass either."""
+
+    ALL_SKIPPED = auto()
+    SWITCHED_OFF = auto()
+
+
+PUSHED_CODE, MANUAL_CODE, BROKEN_RUN_KEY = "push:", "manual:", "run-"
 
 
 @dataclass(frozen=True)
@@ -149,7 +176,7 @@ class Job:
     code: str = ""
     """Jobs with the same name and the same `code` ran identical code."""
     branch: str | None = None
-    """Set only on base evidence: this repository's push and schedule runs, and base cells."""
+    """Set only on base evidence: this repository's own runs of a branch, and base cells."""
     pull: int | None = None
     base_sha: str | None = None
     """The tested base, where it is known."""
@@ -172,11 +199,33 @@ class Job:
     failures: tuple[Failure, ...] = ()
     flaky_tests: tuple[str, ...] = ()
     gap: Gap | None = None
+    skipped_tests: bool = False
+    """A step that runs tests was skipped, because an earlier step failed."""
+
+    # The rest is worked out for one pull request, and is stored only in its summary.
+    role: Role = Role.REQUIRED
+    role_source: RoleSource = RoleSource.DEFAULT
+    is_chore: bool = False
+    """Housekeeping, such as a labeller. Its pass says nothing of the code."""
+    stopped_by: tuple[str, ...] = ()
+    """The jobs whose failure made this gate fail, or had this job skipped or cancelled."""
+    doubt: Doubt | None = None
+    twin_of: str | None = None
+    """Its name in its own run, when it is shown beside another run's job of that name."""
+
+    @property
+    def base_name(self) -> str:
+        """What the same job is called on the base."""
+        return self.twin_of or self.name
+
+    @property
+    def is_optional(self) -> bool:
+        return self.role is Role.OPTIONAL
 
     @property
     def is_from_push(self) -> bool:
         """It tested its commit as it stands, and not a merge."""
-        return self.code.startswith(PUSHED_CODE)
+        return self.code.startswith((PUSHED_CODE, MANUAL_CODE))
 
     @property
     def is_broken_run(self) -> bool:
@@ -309,6 +358,14 @@ class Reason(StrEnum):
     NOT_COMPARABLE = auto()
     NO_LOG = auto()
     DIAGNOSIS_CRASHED = auto()
+    MOVED_FROM_SIBLING = auto()
+    SPREAD_FROM_SIBLING = auto()
+    SIBLING_UNSETTLED = auto()
+    IN_ADDED_FILE = auto()
+    FAILS_IN_OTHER_PULLS = auto()
+    GATE_FAILED = auto()
+    ALL_SKIPPED = auto()
+    SWITCHED_OFF = auto()
 
 
 class Remedy(StrEnum):
@@ -317,6 +374,17 @@ class Remedy(StrEnum):
     SAME_COMMIT = auto()
     FRESH_MERGE = auto()
     NOTHING = auto()
+
+
+@dataclass(frozen=True)
+class Outbreak:
+    """Other people's pull requests have the failure too, and the base's last pass is old."""
+
+    pulls: tuple[int, ...]
+    commits: int
+    """How many the base has had since that pass, up to the tested one."""
+    packages: tuple[tuple[str, str, str], ...] = ()
+    """Those installed in another version: the name, the version then, and the version now."""
 
 
 @dataclass(frozen=True)
@@ -346,6 +414,49 @@ class Finding:
     """The pull request below in the stack, when it has this failure too."""
     pattern: tuple[tuple[str, str], ...] = ()
     """The axis values that set the failing cells apart from the passing ones."""
+    outbreak: Outbreak | None = None
+
+
+class Wait(StrEnum):
+    """Why drci expects something that has not started."""
+
+    TRIGGERED = auto()
+    COPY = auto()
+    """It runs once the head is copied to the branch `pull-request/N`."""
+    APPROVAL = auto()
+    USUAL = auto()
+    ASKED_EARLIER = auto()
+    CONFIGURED = auto()
+    REQUIRED_CHECK = auto()
+    RAN_ON_PULL = auto()
+
+
+SUITE_PREFIX = "suite:"
+
+
+@dataclass(frozen=True)
+class Awaited:
+    """A workflow, a job or a suite that green needs, and that has not started."""
+
+    name: str
+    """As a glob of `[jobs]` would name it: `CI / *`, `suite:compression`."""
+    why: Wait
+    path: str | None = None
+    """The file of a workflow."""
+
+    @property
+    def suite(self) -> str | None:
+        return self.name.removeprefix(SUITE_PREFIX) if self.name.startswith(SUITE_PREFIX) else None
+
+
+@dataclass(frozen=True)
+class QueueFailure:
+    """What went wrong when the merge queue tested a pull request."""
+
+    head_sha: str
+    """The pull request's head at the time."""
+    findings: tuple[Finding, ...] = ()
+    without_result: tuple[str, ...] = ()
 
 
 class Answer(StrEnum):
@@ -431,6 +542,16 @@ class Summary:
     """The ids of the findings whose cell drci is running on the base."""
     conclusion: Conclusion | None = None
     """None while the check waits."""
+    awaited: tuple[Awaited, ...] = ()
+    untested: tuple[str, ...] = ()
+    """The required jobs whose tests did not all run, which keeps the check from passing."""
+    nothing_to_test: bool = False
+    passed_earlier: tuple[str, ...] = ()
+    """Suites and manual runs that passed on an earlier head, and have not run on this one."""
+    unmatched_globs: tuple[str, ...] = ()
+    budget_untouched: bool = False
+    """With `budget_spent`: nothing was spent, but one retry costs more than the limit."""
+    queue_failure: QueueFailure | None = None
 
     @property
     def lookup_failed(self) -> bool:

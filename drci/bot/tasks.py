@@ -133,6 +133,14 @@ class MergeQueued(Event):
 
 
 @dataclass(frozen=True)
+class Dequeued(Event):
+    """The merge queue threw the entry out."""
+
+    pull: int
+    sha: str
+
+
+@dataclass(frozen=True)
 class RepoTask(Task):
     repo_id: int
 
