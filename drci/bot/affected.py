@@ -12,7 +12,7 @@ from drci.github.errors import NotFoundError
 from drci.model import Finding, Job, Run, Summary
 from drci.providers.actions.jobs import COPY_OF_PULL
 from drci.verdict import age
-from drci.verdict.news import Place, Result, could_change
+from drci.verdict.news import Place, Result, could_change, is_namesake
 
 
 def affected_by_commit(scope: Scope, sha: str, run: Run | None = None) -> FollowUps:
@@ -76,10 +76,9 @@ def _forget_history_without(scope: Scope, branch: str, sha: str) -> None:
 
 def _place(scope: Scope, job: Job, summary: Summary, finding: Finding) -> Place:
     branch = scope.evidence_branch(summary.pull)
-    namesakes = [other for other in finding.jobs if other.name == job.name]
-    if job.branch != branch or not namesakes:
+    if job.branch != branch or not is_namesake(job, finding):
         return Place.ELSEWHERE
-    tested = {summary.base_sha, *(other.base_sha for other in namesakes)}
+    tested = {summary.base_sha, *(other.base_sha for other in finding.jobs)}
     if any(_is_at_or_before(scope, job.sha, base) for base in tested if base):
         return Place.UP_TO_THE_BASE
     fixed_by = finding.base_fixed_by

@@ -39,6 +39,7 @@ KINDS = {
     "Commented": Kind(tasks.Commented, receive.on_commented, acts=True),
     "ButtonPressed": Kind(tasks.ButtonPressed, receive.on_button_pressed, acts=True),
     "MergeQueued": Kind(tasks.MergeQueued, merge_queue.on_merge_queued),
+    "Dequeued": Kind(tasks.Dequeued, merge_queue.on_dequeued),
     "Diagnose": Kind(tasks.Diagnose, diagnose.on_diagnose),
     "RunCell": Kind(tasks.RunCell, run.on_run_cell, acts=True),
     "ReadOtherCi": Kind(tasks.ReadOtherCi, statuses.on_read),

@@ -8,7 +8,9 @@ from datetime import datetime, timedelta
 from operator import attrgetter
 
 from drci.bot.tasks import MergeQueued
-from drci.model import Commit, Coverage, Pull, Staleness
+from drci.github.repository import Blob
+from drci.logs.skim import Skim
+from drci.model import Commit, Coverage, Pull, QueueFailure, Staleness
 from drci.report.notices import Reply
 from drci.store.notes import Cache, Record
 
@@ -34,6 +36,14 @@ class Reminder:
 
 
 @dataclass(frozen=True)
+class Queued:
+    """A pull request's newest entry in the merge queue, and the head that it was made from."""
+
+    entry_sha: str
+    head_sha: str
+
+
+@dataclass(frozen=True)
 class Remarks:
     unreported_test_files: tuple[str, ...] = ()
     refused_artifacts: tuple[str, ...] = ()
@@ -53,6 +63,8 @@ COMMENT = Record("comment", Written, attrgetter("number"))
 CHECK = Record("check", Written, _check_of)
 REMINDER = Record("reminder", Reminder, attrgetter("number"))
 CALLED_OFF = Record("retries-called-off", tuple[str, ...], attrgetter("number"))
+QUEUED = Record("queued", Queued, attrgetter("number"))
+QUEUE_FAILURE = Record("queue-failure", QueueFailure, attrgetter("number"))
 # By command in a comment, or by press of a button.
 ANSWERS = Record("answers", tuple[Reply, ...])
 # By job.
@@ -60,27 +72,40 @@ DISPATCHED_AT = Record("dispatched-at", datetime)
 UNREAD_SINCE = Record("unread-since", datetime)
 # By commit.
 MERGE_GROUP = Record("merge-group", MergeQueued)
+DEQUEUED = Record("dequeued", bool)
 # One for each repository, and one for the App.
 RECONCILED_AT = Record("reconciled-at", datetime)
 
 # One for each repository.
 CONFIG_FILE = Cache("config", str, UNTIL_A_WEBHOOK)
+DISABLED_WORKFLOWS = Cache("disabled-workflows", tuple[str, ...], timedelta(minutes=10))
+JOB_NAMES = Cache("job-names", tuple[str, ...], timedelta(hours=1))
+# By blob.
+WORKFLOW_FILE = Cache("workflow-file", str)
+# By run: the keys of the required jobs that had not ended, in a run that has optional ones.
+REQUIRED_IN_RUN = Cache("required-in-run", tuple[str, ...])
 # By commit.
+TREE = Cache("tree", str)
+LANDED_PULL = Cache("landed-pull", int)
 ANCESTRY = Cache("ancestry", tuple[Commit, ...])
 SEARCHED = Cache("searched", bool, timedelta(minutes=10))
 SYNCED = Cache("synced", bool, timedelta(days=1))
 # By branch, and by branch and commit or job name.
 RECENT_HISTORY = Cache("recent-history", tuple[Commit, ...], UNTIL_A_WEBHOOK)
+WORKFLOW_FILES = Cache("workflow-files", tuple[Blob, ...], UNTIL_A_WEBHOOK)
+REQUIRED_CHECKS = Cache("required-checks", tuple[str, ...], timedelta(minutes=10))
 MERGE_BASE = Cache("merge-base", str)
 IS_ON_BRANCH = Cache("is-on-branch", bool)
 LOOKED_FOR_FIX = Cache("looked-for-fix", bool, timedelta(hours=6))
-# By job.
+# By job, and by job and tests.
 CLAIMED_BASE = Cache("claimed-base", str)
+SKIM = Cache("skim", Skim)
+SEEN_TO_PASS = Cache("seen-to-pass", tuple[str, ...])
 # By pull request.
 FETCHED_HEAD = Cache("fetched-head", str, UNTIL_A_WEBHOOK)
 NEXT_LOOK = Cache("next-look-for-conflict", datetime)
 # By pull request and head.
-PULL_FILES = Cache("pull-files", tuple[str, ...])
+PULL_CHANGES = Cache("pull-changes", dict[str, str])
 ON_BOTH_SIDES = Cache("changed-on-both-sides", tuple[str, ...], timedelta(hours=1))
 REMARKS = Cache("remarks", Remarks)
 LOOKED_AT = Cache("looked-at", bool, timedelta(hours=23))
@@ -90,6 +115,7 @@ BOOKED_UNTIL = Cache("sweep-booked-until", datetime)
 EVIDENCE_STAMP = Cache("evidence-stamp", str)
 
 # No longer written, but a released database may hold them.
+PULL_FILES = Cache("pull-files", tuple[str, ...])
 LOOKS_TAKEN = Cache("looks-taken", int)
 WAITED_FOR_MERGEABLE = Cache("waited-for-mergeable", bool)
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from drci.bot import tasks
 from drci.github import payloads
 from drci.github.api import Json
-from drci.github.repository import CHECK_NAME
+from drci.github.payloads import CHECK_NAME
 from drci.model import Repo
 from drci.report.comment import SUMMARY_MARKER
 
@@ -52,6 +52,9 @@ def _for_repository(event: str, payload: Json, now: datetime) -> tasks.Task | No
             return tasks.IssueClosed(_repo(payload), payload["issue"]["number"])
         case "push", _ if payload["ref"].startswith("refs/heads/"):
             return _for_push(payload)
+        case "merge_group", "destroyed" if payload.get("reason") == "dequeued":
+            group = payload["merge_group"]
+            return tasks.Dequeued(_repo(payload), _pull_in(group), group["head_sha"])
         case "merge_group", "checks_requested":
             return queue_entry_for(event, payload, now)
     return None

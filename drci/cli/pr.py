@@ -24,7 +24,8 @@ PERMISSIONS = (
 @click.command()
 @click.argument("pull", metavar="OWNER/REPO#N")
 @click.option("--post", is_flag=True, help="Also publish it, or update your earlier comment.")
-def pr(pull: str, post: bool) -> None:
+@click.option("--roles", is_flag=True, help="Print each job's role, and why, instead.")
+def pr(pull: str, post: bool, roles: bool) -> None:
     """Print a pull request's summary, with only GITHUB_TOKEN.
 
     It also takes the pull request's URL. It starts no job.
@@ -34,18 +35,22 @@ def pr(pull: str, post: bool) -> None:
         from drci.cli.with_token import bot_in
         from drci.github.errors import NotFoundError
         from drci.report.comment import SUMMARY_MARKER
+        from drci.report.roles import role_lines
         from drci.settings import load_settings
 
     settings = load_settings()
     name, number = _parse(pull, settings.web_url)
     with bot_in(name, settings, PERMISSIONS) as (bot, repo):
         try:
-            body = one_pull.summarise(bot, repo, number)
+            summary, body = one_pull.summarise(bot, repo, number)
         except NotFoundError:
             if bot.store.of(repo.id).pulls.get(number):
                 raise
             raise UserError(f"{name} has no pull request #{number}; check the number") from None
-        _print(body.removeprefix(SUMMARY_MARKER).strip())
+        if roles:
+            click.echo("\n".join(role_lines(summary)) or "no job has run, and none is awaited")
+        else:
+            _print(body.removeprefix(SUMMARY_MARKER).strip())
         if post:
             click.echo(f"posted at {one_pull.post(bot, repo, number, body)}", err=True)
 

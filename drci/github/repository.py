@@ -3,17 +3,23 @@
 import base64
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
 from drci.github import payloads
 from drci.github.api import Api, Json, retry_briefly
-from drci.github.errors import NotFoundError
-from drci.github.payloads import Comment, Divergence
+from drci.github.errors import NotFoundError, RefusedError
+from drci.github.payloads import CHECK_NAME, Comment, Divergence
 from drci.github.workflows import Workflows
 from drci.model import Commit, Pull, Repo
 
-CHECK_NAME = "drci"
+
+@dataclass(frozen=True)
+class Blob:
+    path: str
+    sha: str
+    size: int
 
 
 class Repository:
@@ -23,13 +29,57 @@ class Repository:
         self.path = f"/repos/{repo.name}"
         self.workflows = Workflows(api, self.path)
 
-    def file(self, path: str) -> bytes | None:
-        """A file of the default branch."""
-        try:
-            found = self.api.get(f"{self.path}/contents/{path}")
-        except NotFoundError:
-            return None
+    def file(self, path: str, branch: str | None = None) -> bytes | None:
+        """Of the default branch, unless another is given."""
+        found = self._contents(path, branch)
         return base64.b64decode(found["content"]) if isinstance(found, dict) else None
+
+    def folder(self, path: str, branch: str) -> tuple[Blob, ...]:
+        found = self._contents(path, branch)
+        files = (
+            each for each in (found if isinstance(found, list) else ()) if each["type"] == "file"
+        )
+        return tuple(Blob(each["path"], each["sha"], each["size"]) for each in files)
+
+    def _contents(self, path: str, branch: str | None) -> Json | list[Json] | None:
+        with suppress(NotFoundError):
+            ref = {"ref": branch} if branch else {}
+            found: Json | list[Json] = self.api.get(f"{self.path}/contents/{quote(path)}", **ref)
+            return found
+        return None
+
+    def required_checks(self, branch: str) -> tuple[str, ...]:
+        """By branch protection and by rulesets, except our own. Not every plan has either."""
+        names: list[str] = []
+        with suppress(RefusedError):
+            protection = self.api.get(f"{self.path}/branches/{quote(branch)}").get("protection")
+            checks = (protection or {}).get("required_status_checks") or {}
+            names += checks.get("contexts", ()) if checks.get("enforcement_level") != "off" else ()
+        with suppress(RefusedError):
+            for rule in self.api.pages(f"{self.path}/rules/branches/{quote(branch)}"):
+                wanted = (rule.get("parameters") or {}).get("required_status_checks", ())
+                names += (check["context"] for check in wanted)
+        return tuple(name for name in dict.fromkeys(names) if name != CHECK_NAME)
+
+    def has_check(self, sha: str, name: str) -> bool:
+        """Whether a check run of that name has ended on the commit."""
+        with suppress(RefusedError):
+            path = f"{self.path}/commits/{sha}/check-runs"
+            checks = self.api.pages(path, "check_runs", check_name=name)
+            return any(check["status"] == "completed" for check in checks)
+        return False
+
+    def tree_of(self, sha: str) -> str | None:
+        with suppress(RefusedError):
+            commit = self.api.get(f"{self.path}/commits/{quote(sha)}", per_page=1)
+            return str(commit["commit"]["tree"]["sha"])
+        return None
+
+    def pull_merged_as(self, sha: str) -> int | None:
+        with suppress(RefusedError):
+            pulls = map(payloads.pull_of, self.api.pages(f"{self.path}/commits/{sha}/pulls"))
+            return next((pull.number for pull in pulls if pull.merged_as == sha), None)
+        return None
 
     def role(self, user: str) -> str:
         """One of admin, write, triage, read and none."""
@@ -65,8 +115,11 @@ class Repository:
 
     def pull_files(self, number: int) -> dict[str, str]:
         """What happened to each file: added, modified, removed and so on."""
-        files = self.api.pages(f"{self.path}/pulls/{number}/files")
-        return {file["filename"]: file["status"] for file in files}
+        files = list(self.api.pages(f"{self.path}/pulls/{number}/files"))
+        renamed = {
+            each["previous_filename"]: "removed" for each in files if each["status"] == "renamed"
+        }
+        return renamed | {file["filename"]: file["status"] for file in files}
 
     def tip(self, branch: str) -> str:
         return str(self.api.get(f"{self.path}/branches/{quote(branch)}")["commit"]["sha"])

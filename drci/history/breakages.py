@@ -33,7 +33,7 @@ def breakages(history: History, branch: str, failed: Iterable[Failed]) -> list[B
         red = list(takewhile(lambda job: job.status is Status.FAILED, results))
         if not red:
             continue
-        base = Base(red[0].sha, results, (), frozenset())
+        base = Base(name, [red[0].sha], results, (), frozenset())
         for failure in red[0].failures or [None]:
             since = (failure and base.broken_since(failure)) or red[-1].sha
             new = Breakage(failure, since, or_earlier=since == results[-1].sha)

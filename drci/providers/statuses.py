@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from drci.github.api import Json
 from drci.github.errors import RefusedError
-from drci.github.payloads import optional_time_of
-from drci.github.repository import CHECK_NAME, Repository
+from drci.github.payloads import CHECK_NAME, optional_time_of
+from drci.github.repository import Repository
 from drci.model import Gap, Job, Provider, Status
 from drci.providers.system import storable
 

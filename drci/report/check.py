@@ -83,6 +83,9 @@ def summary_json(summary: Summary) -> dict[str, Any]:
         "stale": summary.held_as_stale is not None,
         "config_error": summary.config_error and plain(summary.config_error),
         "jobs": {status.value: statuses.count(status) for status in Status},
+        "waiting_for": [plain(each.name, MAX_NAME) for each in summary.awaited],
+        "untested": [plain(name, MAX_NAME) for name in summary.untested],
+        "optional": [plain(job.name, MAX_NAME) for job in summary.jobs if job.is_optional],
         "unexcused": sum(not finding.excused for finding in findings),
         "excused": sum(finding.excused for finding in findings),
         "truncated": False,
@@ -109,7 +112,7 @@ def _helpful_actions(summary: Summary) -> Iterator[str]:
         and summary.reruns.get(finding.id) in (None, RerunState.REFUSED)
         and any(job.can_rerun for job in finding.jobs)
     }
-    cancelled = (job for job in summary.jobs if job.status is Status.CANCELLED)
+    cancelled = report_of_pull(summary).cancelled
     if worth_rerunning or any(job.can_rerun for job in cancelled):
         yield "rerun-failed"
     if worth_rerunning & {Verdict.FLAKY, Verdict.INFRA}:

@@ -61,12 +61,17 @@ class Entry:
         return self.failure.vague and not self.failure.text
 
     @property
+    def is_not_run(self) -> bool:
+        """It stands for tests that are missing, and not for a failure."""
+        return any(job.doubt for job in self.jobs)
+
+    @property
     def is_conflict(self) -> bool:
         return self.failure.category is Category.MERGE_CONFLICT
 
     @property
     def can_rerun(self) -> bool:
-        return self.pull_is_open and not self.is_conflict
+        return self.pull_is_open and not self.is_conflict and not self.is_not_run
 
     @property
     def pattern(self) -> list[str]:
@@ -111,14 +116,30 @@ class Report:
 
     entries: Sequence[Entry]
     jobs: Sequence[Job]
+    unproven: Sequence[str] = ()
+    """The names of the jobs whose missing tests keep the check from passing."""
 
     @property
     def kinds(self) -> Counter[str]:
-        return Counter(entry.kind for entry in self.entries)
+        return Counter(entry.kind for entry in self.failures)
 
     @property
     def statuses(self) -> Counter[str]:
-        return Counter(job.status.value for job in self.jobs)
+        return Counter(job.status.value for job in self.required)
+
+    @property
+    def required(self) -> list[Job]:
+        return [job for job in self.jobs if not job.is_optional]
+
+    @property
+    def optional(self) -> list[Job]:
+        """Those that failed come first."""
+        optional = (job for job in self.jobs if job.is_optional)
+        return sorted(optional, key=lambda job: job.status is not Status.FAILED)
+
+    @property
+    def failures(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.is_not_run]
 
     def sections(self, room: int) -> dict[str, list[Entry]]:
         """The first `room` entries: `open`, then the folds, which are `more` and one per kind."""
@@ -140,7 +161,7 @@ class Report:
         """Cells that did not run, by reason."""
         by_reason = defaultdict(list)
         for job in self.jobs:
-            if job.status is Status.NOT_RUN and (job.cell or job.not_run_because):
+            if job.status is Status.NOT_RUN and (job.cell or job.not_run_because) and not job.doubt:
                 by_reason[job.not_run_because or Text()].append(job)
         return list(by_reason.items())
 
@@ -148,18 +169,38 @@ class Report:
     def untested(self) -> list[str]:
         """The jobs whose tests never ran because of an excused failure."""
         excused = (entry for entry in self.entries if entry.finding and entry.finding.excused)
-        stopped = (entry for entry in excused if entry.failure.stopped_tests)
-        passed = {job.name for job in self.jobs if job.status is Status.PASSED}
-        names = (job.name for entry in stopped for job in entry.jobs if job.name not in passed)
-        return list(dict.fromkeys(names))
+        stopped = (
+            job.name
+            for entry in excused
+            for job in entry.jobs
+            if entry.failure.stopped_tests or job.skipped_tests or job.name in self.unproven
+        )
+        failed = {job.name for job in self.jobs if job.status is Status.FAILED}
+        return [name for name in dict.fromkeys(stopped) if name in failed]
 
     @property
     def skipped(self) -> list[str]:
-        """The jobs that a workflow skipped in a run with an excused failure."""
-        excused = (entry for entry in self.entries if entry.finding and entry.finding.excused)
-        runs = {job.run_id for entry in excused for job in entry.jobs if job.run_id}
-        skipped = (job for job in self.jobs if job.status is Status.NOT_RUN and not job.cell)
-        return [job.name for job in skipped if job.run_id in runs]
+        """The jobs that a workflow skipped because of a failure that does not block by itself."""
+        open_ = (entry for entry in self.entries if not (entry.finding and entry.finding.excused))
+        blocking = {job.name for entry in open_ for job in entry.jobs}
+        skipped = (job for job in self.required if job.status is Status.NOT_RUN and job.stopped_by)
+        return [job.name for job in skipped if blocking.isdisjoint(job.stopped_by)]
+
+    @property
+    def cancelled(self) -> list[Job]:
+        return [job for job in self.required if job.status is Status.CANCELLED]
+
+    @property
+    def held_by_base(self) -> list[Finding]:
+        """The failures of the base that kept tests from running."""
+        stopped = [job for job in self.jobs if job.name in self.unproven]
+        names = {name for job in stopped for name in (job.name, *job.stopped_by)}
+        return [
+            entry.finding
+            for entry in self.entries
+            if entry.finding and entry.finding.verdict is Verdict.TRUNK
+            if any(job.name in names for job in entry.jobs)
+        ]
 
     @property
     def flaky_tests(self) -> list[str]:
@@ -169,7 +210,8 @@ class Report:
     def undiagnosed(self) -> list[Job]:
         """Failed jobs that no entry speaks for."""
         shown = {job.name for entry in self.entries for job in entry.jobs}
-        return [job for job in self.jobs if job.status is Status.FAILED and job.name not in shown]
+        failed = (job for job in self.required if job.status is Status.FAILED)
+        return [job for job in failed if job.name not in shown and not job.stopped_by]
 
 
 def report_of_pull(summary: Summary) -> Report:
@@ -183,7 +225,7 @@ def report_of_pull(summary: Summary) -> Report:
         )
         for finding in sorted(summary.findings, key=lambda finding: finding.excused)
     ]
-    return Report(entries, summary.jobs)
+    return Report(entries, summary.jobs, summary.untested)
 
 
 def report_of_jobs(jobs: Sequence[Job]) -> Report:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from drci.model import (
     Answer,
+    Awaited,
     Category,
     Cell,
     Comparison,
@@ -14,15 +15,19 @@ from drci.model import (
     Failure,
     Finding,
     Job,
+    Outbreak,
     Provider,
     Pull,
+    QueueFailure,
     Reason,
     Remedy,
     Repo,
+    Role,
     Staleness,
     Status,
     Summary,
     Verdict,
+    Wait,
 )
 from drci.report.layout import report_of_pull
 from drci.report.notices import ReplyKind
@@ -63,6 +68,7 @@ def _busy_summary() -> Summary:
         proof=job,
         also_in_pull=1,
         pattern=(("axis", "value"),),
+        outbreak=Outbreak((1,), 1, (("package", "1", "2"),)),
     )
     excused = replace(finding, verdict=Verdict.TRUNK, excused=True, broken_since=SHA)
     fixed = replace(
@@ -75,7 +81,7 @@ def _busy_summary() -> Summary:
         base_sha=SHA,
         answer=Answer.BLOCKED,
         running=False,
-        jobs=(job, passed, replace(job, status=Status.NOT_RUN)),
+        jobs=(job, passed, replace(job, status=Status.NOT_RUN), replace(job, role=Role.OPTIONAL)),
         findings=(finding, excused, fixed),
         budget_spent=True,
         unreported_test_files=("file",),
@@ -83,4 +89,9 @@ def _busy_summary() -> Summary:
         coverage=(Coverage(1, 2, 1), Coverage(1, 2, 2)),
         held_as_stale=STALENESS,
         config_error="error",
+        awaited=(Awaited("CI / *", Wait.TRIGGERED), Awaited("suite:suite", Wait.CONFIGURED)),
+        untested=(job.name,),
+        passed_earlier=("suite:suite",),
+        unmatched_globs=("glob",),
+        queue_failure=QueueFailure(SHA, (finding,), ("name",)),
     )

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
-from drci.bot.scope import utc_now
+from drci.bot.evidence.survey import survey
+from drci.bot.scope import Bot, Scope, utc_now
 from drci.config import CONFIG_PATH, parse_config
 from drci.github import manifest
 from drci.github.app import App
@@ -15,6 +17,7 @@ from drci.matrix.executors import EXECUTORS
 from drci.model import DoubtError, Repo, UserError
 from drci.providers import SYSTEMS
 from drci.report.overrides import check_templates
+from drci.report.roles import role_line
 from drci.service.credentials import app_of, confirm, service_settings
 from drci.settings import Settings
 from drci.store import Store
@@ -28,7 +31,7 @@ class Result:
     text: str
 
 
-def examine(repo_names: Sequence[str]) -> Iterator[Result]:
+def examine(repo_names: Sequence[str], roles: bool = False) -> Iterator[Result]:
     """Looks at the named repositories, or else at all that the App is installed on."""
     try:
         settings = service_settings()
@@ -43,10 +46,12 @@ def examine(repo_names: Sequence[str]) -> Iterator[Result]:
     yield from (result for result in parts if result.text)
     yield (key := _check("key", _key, settings))
     if key.state != "FAIL":
-        yield from _on_github(settings, app_of(settings), repo_names)
+        yield from _on_github(settings, app_of(settings), repo_names, roles)
 
 
-def _on_github(settings: Settings, app: App, repo_names: Sequence[str]) -> Iterator[Result]:
+def _on_github(
+    settings: Settings, app: App, repo_names: Sequence[str], roles: bool
+) -> Iterator[Result]:
     yield (accepted := _check("App", confirm, app, settings))
     if accepted.state == "FAIL":
         return
@@ -55,7 +60,13 @@ def _on_github(settings: Settings, app: App, repo_names: Sequence[str]) -> Itera
     repos: dict[str, Repo] = {}
     yield _check("installations", _installations, app, repos)
     for name in repo_names or sorted(repo.name for repo in repos.values()):
-        yield _check(name, _repository, app, settings, repos.get(name.lower()))
+        repo = repos.get(name.lower())
+        yield (configured := _check(name, _repository, app, settings, repo))
+        if repo and configured.state != "FAIL":
+            lines: list[str] = []
+            if (jobs := _check(name, _jobs, app, settings, repo, lines)).text:
+                yield jobs
+            yield from (Result("ok", name, line) for line in lines if roles)
 
 
 def _check(subject: str, look: Callable[..., str | None], *arguments: object) -> Result:
@@ -156,3 +167,18 @@ def _repository(app: App, settings: Settings, repo: Repo | None) -> str:
     if (workflow := EXECUTORS[executor].workflow) and github.file(workflow) is None:
         raise UserError(f"{workflow} is missing; copy it from drci's examples")
     return f"{CONFIG_PATH} is valid; {len(suites)} suite(s) on the {executor} executor"
+
+
+def _jobs(app: App, settings: Settings, repo: Repo, lines: list[str]) -> None:
+    """Also fills `lines` with the roles. It asks GitHub afresh, and not the service's caches."""
+    scope = Scope(Bot(Store("sqlite://", utc_now), app, settings), repo)
+    store = Store(settings.database, utc_now)
+    with closing(store.database):
+        found = survey(scope, store.of(repo.id))
+    lines += map(role_line, found.jobs)
+    doubts = [
+        f"{glob!r} in [jobs] matches no job that drci has seen" for glob in found.unmatched_globs
+    ]
+    doubts += [f"{path} is invalid or too large, so it gives no roles" for path in found.unread]
+    if doubts:
+        raise DoubtError("; ".join(doubts))

@@ -70,6 +70,14 @@ class History(Rows):
         query = self._select(name=name, branch=branch).order_by(self._c.at.desc())
         return self._load(Job, query.limit(limit))
 
+    def newest_names(self, among: int) -> tuple[str, ...]:
+        """Those of the jobs that passed last, and of those that failed last."""
+        newest = (
+            self._select(self._c.name, status=status).order_by(self._c.at.desc()).limit(among)
+            for status in FINISHED
+        )
+        return tuple(sorted({name for query in newest for name in self._database.values(query)}))
+
     def _count(self, *conditions: sa.ColumnElement[bool]) -> int:
         return int(self._database.values(self._select(sa.func.count()).where(*conditions))[0])
 

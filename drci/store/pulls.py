@@ -1,12 +1,12 @@
 """Pull requests, their summaries, and the commits that have been their heads."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
 import sqlalchemy as sa
 
-from drci.model import Job, Pull, Summary
+from drci.model import Finding, Job, Pull, Summary
 from drci.store import tables
 from drci.store.rows import Rows, encode
 from drci.verdict import conclude
@@ -39,7 +39,8 @@ class Pulls(Rows):
         self._database.write(self._update(number=number).values(muted=muted))
 
     def save_summary(self, summary: Summary) -> None:
-        values = {"summary": encode(_slim(summary)), "has_findings": bool(summary.findings)}
+        stored = encode(replace(summary, findings=slim(summary.findings)))
+        values = {"summary": stored, "has_findings": bool(summary.findings)}
         self._database.write(self._update(number=summary.pull.number).values(values))
 
     def summary(self, number: int) -> Summary | None:
@@ -62,6 +63,12 @@ class Pulls(Rows):
         newest = self._load(Summary, query.order_by(self._c.number.desc()).limit(limit))
         return list(map(_concluded, newest))
 
+    def recent_summaries(self, since: datetime, limit: int) -> Iterator[Summary]:
+        """Of the newest pull requests, open or closed. Each is read only when it is asked for."""
+        query = self._select(self._c.number).where(self._c.summary.is_not(None), self._c.at > since)
+        numbers = self._database.values(query.order_by(self._c.number.desc()).limit(limit))
+        return filter(None, map(self.summary, numbers))
+
     def _summaries(self, **equal: object) -> list[Summary]:
         query = self._select(self._c.summary, **equal).where(self._c.summary.is_not(None))
         return self._load(Summary, query)
@@ -72,21 +79,21 @@ def _concluded(summary: Summary) -> Summary:
     if summary.conclusion:
         return summary
     stale = summary.held_as_stale is not None
-    concluded = conclude(summary.jobs, summary.findings, summary.running, stale)
+    awaiting = bool(summary.awaited)
+    concluded = conclude(summary.jobs, summary.findings, summary.running, stale, awaiting=awaiting)
     return replace(summary, conclusion=concluded.conclusion)
 
 
-def _slim(summary: Summary) -> Summary:
+def slim(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Otherwise a job with 500 failures would be stored whole in each of its 500 findings."""
 
     def bare(job: Job) -> Job:
         return replace(job, failures=(), flaky_tests=())
 
-    findings = tuple(
+    return tuple(
         replace(each, jobs=tuple(map(bare, each.jobs)), proof=each.proof and bare(each.proof))
-        for each in summary.findings
+        for each in findings
     )
-    return replace(summary, findings=findings)
 
 
 class Heads(Rows):

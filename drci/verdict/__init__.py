@@ -4,7 +4,7 @@ from drci.verdict.conclusion import conclude
 from drci.verdict.evidence import Evidence
 from drci.verdict.executions import age, newest, ran_through
 from drci.verdict.findings import awaiting_base, judge
-from drci.verdict.head import own_jobs, shown_jobs
+from drci.verdict.head import own_jobs, skipped_jobs
 from drci.verdict.reasons import REASONS
 
 __all__ = [
@@ -17,5 +17,5 @@ __all__ = [
     "newest",
     "own_jobs",
     "ran_through",
-    "shown_jobs",
+    "skipped_jobs",
 ]

@@ -1,7 +1,8 @@
 """What the base branch says about a job."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import takewhile
 
 from drci.model import Failure, Job, Status
@@ -13,17 +14,52 @@ from drci.verdict.executions import in_order, is_diagnosed, ran_through, shows, 
 class Base:
     """One job's executions on the base branch, newest first."""
 
-    sha: str
-    before: Sequence[Job]
-    """At or before the tested base."""
-    after: Sequence[Job]
+    name: str
+    ancestors: Sequence[str]
+    """The tested base comes first."""
+    all_before: Sequence[Job]
+    """Those of every name, at or before the tested base."""
+    all_after: Sequence[Job]
     suspect_shas: frozenset[str]
+
+    @property
+    def sha(self) -> str:
+        return self.ancestors[0]
+
+    @cached_property
+    def before(self) -> list[Job]:
+        return [job for job in self.all_before if job.name == self.name]
+
+    @cached_property
+    def after(self) -> list[Job]:
+        return [job for job in self.all_after if job.name == self.name]
+
+    def of(self, name: str) -> "Base":
+        return replace(self, name=name)
+
+    def commits_since(self, job: Job) -> int:
+        return self.ancestors.index(job.sha)
+
+    def is_older(self, job: Job, other: Job) -> bool:
+        return self.commits_since(job) > self.commits_since(other)
+
+    def ran_on(self, sha: str) -> bool:
+        return any(job.sha == sha for job in self.before)
+
+    def others_with(self, failure: Failure) -> list[Job]:
+        """The results of the other jobs that have the failure."""
+        names = dict.fromkeys(job.name for job in self.all_before if shows(job, failure))
+        results = (self.of(name).result(failure) for name in names if name != self.name)
+        return [result for result in results if result and shows(result, failure)]
 
     def result(self, failure: Failure) -> Job | None:
         """The newest result that proves the failure present or absent."""
         passed_over: list[Job] = []
         for job in self.before:
             if job.sha not in self.suspect_shas and tells_of(job, failure):
+                # GitHub cuts long names, so two jobs of one attempt can share theirs.
+                twins = (each for each in self.before if _ran_together(each, job))
+                job = next((twin for twin in twins if shows(twin, failure)), job)
                 return None if self._outdated(job, passed_over, failure) else job
             passed_over.append(job)
         return None
@@ -46,7 +82,15 @@ class Base:
         return _start_of_streak(results, failure, present=True)
 
     def fixed_by(self, failure: Failure) -> str | None:
-        return _start_of_streak(self.after, failure, present=False)
+        """A commit on which another job has gained the failure has only moved it."""
+        had = {self.name, *(job.name for job in self.others_with(failure))}
+        moved = {job.sha for job in self.all_after if job.name not in had and shows(job, failure)}
+        since_the_move = takewhile(lambda job: job.sha not in moved, self.after)
+        return _start_of_streak(since_the_move, failure, present=False)
+
+
+def _ran_together(job: Job, other: Job) -> bool:
+    return job.run_id is not None and (job.run_id, job.attempt) == (other.run_id, other.attempt)
 
 
 def _start_of_streak(jobs: Iterable[Job], failure: Failure, *, present: bool) -> str | None:
@@ -65,13 +109,11 @@ def base_of(job: Job, sha: str | None, evidence: Evidence, suspect: Suspects) ->
 
     def on(commits: Sequence[str], candidates: Sequence[Job]) -> list[Job]:
         alike = (
-            other
-            for other in candidates
-            if other.name == job.name and other.on_cpu == job.on_cpu and evidence.is_base(other)
+            each for each in candidates if each.on_cpu == job.on_cpu and evidence.is_base(each)
         )
         places = {commit: place for place, commit in enumerate(commits)}
         last_attempt_first = in_order(other for other in alike if other.sha in places)[::-1]
         return sorted(last_attempt_first, key=lambda other: places[other.sha])
 
     before, after = on(ancestors, evidence.base_jobs), on(descendants, evidence.newest_base_jobs)
-    return Base(sha, before, after, suspect.shas)
+    return Base(job.base_name, ancestors, before, after, suspect.shas)

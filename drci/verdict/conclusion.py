@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from drci.model import Answer, Conclusion, Finding, Job, Status, Verdict
-from drci.verdict.executions import has_failed, is_pending, newest
+from drci.model import Answer, Conclusion, Finding, Job, Role, Status, Verdict
+from drci.verdict.executions import is_pending, newest
+from drci.verdict.untested import untested
 
 
 class Concluded(NamedTuple):
@@ -14,34 +15,45 @@ class Concluded(NamedTuple):
 
 
 def conclude(
-    jobs: Sequence[Job], findings: Sequence[Finding], running: bool, stale: bool = False
+    jobs: Sequence[Job],
+    findings: Sequence[Finding],
+    running: bool,
+    stale: bool = False,
+    *,
+    awaiting: bool = False,
+    nothing_to_test: bool = False,
 ) -> Concluded:
-    """`running` says that more jobs are expected, and `stale` that a pass is too old to count."""
-    current = newest(jobs)
-    answer = _answer(current, findings, running)
-    if answer is Answer.BLOCKED:
-        return Concluded(answer, Conclusion.FAILURE)
-    if running or answer is Answer.RUNNING or not current:
-        return Concluded(answer, None)
-    is_green = answer in (Answer.CLEAR, Answer.UNRELATED) and not stale
-    return Concluded(answer, Conclusion.SUCCESS if is_green else Conclusion.FAILURE)
+    """`running` says that jobs have yet to end, and `awaiting` that some have yet to start.
 
-
-def _answer(current: Sequence[Job], findings: Sequence[Finding], running: bool) -> Answer:
+    `stale` says that a pass is too old to count.
+    """
+    current = [job for job in newest(jobs) if not job.is_optional]
     verdicts = {finding.verdict for finding in findings}
     if Verdict.NEW in verdicts:
-        return Answer.BLOCKED
-    if Verdict.UNKNOWN in verdicts:
-        return Answer.UNKNOWN
+        return Concluded(Answer.BLOCKED, Conclusion.FAILURE)
     if running or any(map(is_pending, current)):
-        return Answer.RUNNING
-    statuses = {job.status for job in current}
+        return Concluded(Answer.UNKNOWN if Verdict.UNKNOWN in verdicts else Answer.RUNNING, None)
+    if _lacks_proof(current, findings):
+        return Concluded(Answer.UNKNOWN, Conclusion.FAILURE)
+    if awaiting:
+        return Concluded(Answer.RUNNING, None)
+    if not nothing_to_test and not any(map(_has_tested, current)):
+        return Concluded(Answer.UNKNOWN, None)
+    answer = Answer.UNRELATED if findings else Answer.CLEAR
+    return Concluded(answer, Conclusion.FAILURE if stale else Conclusion.SUCCESS)
+
+
+def _lacks_proof(current: Sequence[Job], findings: Sequence[Finding]) -> bool:
     judged = {job.name for finding in findings for job in finding.jobs}
-    if (
+    unexplained = (job for job in current if job.name not in judged and not job.stopped_by)
+    return (
         not all(finding.excused for finding in findings)
-        or not statuses & {Status.PASSED, Status.FAILED}
-        or Status.CANCELLED in statuses
-        or any(has_failed(job) and job.name not in judged for job in current)
-    ):
-        return Answer.UNKNOWN
-    return Answer.UNRELATED if findings else Answer.CLEAR
+        or any(job.status in (Status.FAILED, Status.CANCELLED) for job in unexplained)
+        or bool(untested(current, findings))
+    )
+
+
+def _has_tested(job: Job) -> bool:
+    """Missing tests get this far only when a maintainer has accepted them."""
+    has_result = job.status in (Status.PASSED, Status.FAILED) or job.doubt is not None
+    return has_result and job.role is Role.REQUIRED and not job.is_chore

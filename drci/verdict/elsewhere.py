@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from drci.model import Failure, Job, Pull, Status
 from drci.verdict.evidence import Evidence, Suspects
-from drci.verdict.executions import code_of, in_order, pass_among, shows
+from drci.verdict.executions import age, code_of, in_order, pass_among, shows
 
 
 class Elsewhere:
@@ -21,20 +21,32 @@ class Elsewhere:
                 self._by_signature[failure.signature].append(job)
 
     def has(self, failure: Failure) -> bool:
-        jobs = self._by_signature[failure.signature]
-        return any(self._is_outside(job) and shows(job, failure) for job in jobs)
+        return bool(self._with(failure))
 
-    def flakes(self, name: str, failure: Failure) -> list[Job]:
-        """One failed execution for each code on which this job also passed, oldest first."""
-        flakes = (
-            job
-            for job in self._by_signature[failure.signature]
-            if job.name == name
-            and pass_among(filter(self._is_outside, self._passes[job.code]), job)
-            and self._is_outside(job)
-            and shows(job, failure)
+    def flakes(self, failure: Failure) -> list[Job]:
+        """One failed execution for each job and code on which it also passed, oldest first."""
+        flakes = (job for job in self._with(failure) if self._passed_too(job))
+        return list({(job.name, code_of(job)): job for job in in_order(flakes)}.values())
+
+    def pulls_of_others(self, failure: Failure, after: Job) -> tuple[int, ...]:
+        """Other people's pull requests in which it has failed for good since that job ran."""
+        authors, own = self._evidence.authors, self._pull
+        failed = (
+            job.pull
+            for job in self._with(failure)
+            if not self._evidence.is_base(job)
+            and age(job) > age(after)
+            and not self._passed_too(job)
         )
-        return list({code_of(job): job for job in in_order(flakes)}.values())
+        numbers = {number for number in failed if number and number != own.below}
+        return tuple(sorted(n for n in numbers if authors.get(n, own.author) != own.author))
+
+    def _with(self, failure: Failure) -> list[Job]:
+        jobs = self._by_signature[failure.signature]
+        return [job for job in jobs if self._is_outside(job) and shows(job, failure)]
+
+    def _passed_too(self, job: Job) -> bool:
+        return pass_among(filter(self._is_outside, self._passes[job.code]), job) is not None
 
     def _is_outside(self, job: Job) -> bool:
         if job.experiment or job.sha in self._suspect.shas:

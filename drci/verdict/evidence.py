@@ -1,6 +1,6 @@
 """What is known beyond the pull request's own jobs, and which of it may count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -30,6 +30,13 @@ class Evidence:
     """The jobs of the pull request below in the stack."""
     conflict: Failure | None = None
     """How to show the conflict that GitHub reports."""
+    seen_to_pass: Mapping[str, Collection[str]] = field(default_factory=dict)
+    """By the key of a job on the base: those of the head's failed tests that it passed."""
+    added_files: Collection[str] = ()
+    authors: Mapping[int, str] = field(default_factory=dict)
+    """Of the pull requests in `sightings`."""
+    running: bool = False
+    """More jobs are going to end on the head."""
 
     def is_base(self, job: Job) -> bool:
         return bool(job.branch) and job.branch == self.base_branch and not job.experiment

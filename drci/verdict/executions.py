@@ -1,12 +1,16 @@
 """Which executions of a job count, and what one execution can show."""
 
+import re
 from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
 
 from drci.arrange import as_people_sort, grouped
-from drci.model import INFRASTRUCTURE, Failure, Gap, Job, Status
+from drci.model import INFRASTRUCTURE, Category, Failure, Gap, Job, Status
 
 FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+# In the name of a job.
+TESTS = re.compile(r"test|unit|gpu", re.IGNORECASE)
+CHECKS = re.compile(r"lint|format|style|typ(e|ing)|mypy|ruff|flake8|pre-commit", re.IGNORECASE)
 
 
 def newest(jobs: Iterable[Job]) -> tuple[Job, ...]:
@@ -73,14 +77,27 @@ def shows(job: Job, failure: Failure) -> bool:
     return any(seen.signature == failure.signature and not seen.vague for seen in job.failures)
 
 
+def stopped_early(job: Job) -> bool:
+    """It failed before all of its tests had run."""
+    stopped = any(seen.stopped_tests or seen.category in INFRASTRUCTURE for seen in job.failures)
+    name = job.name.rpartition(" / ")[2]
+    is_for_tests = TESTS.search(name) and not CHECKS.search(name)
+    return stopped or job.skipped_tests or (_only_linted(job) and bool(is_for_tests))
+
+
 def ran_through(job: Job) -> bool:
     """Its tests ran, so a failure that it does not list did not happen."""
-    cut_short = any(seen.stopped_tests or seen.category in INFRASTRUCTURE for seen in job.failures)
-    return job.status is Status.PASSED or (is_diagnosed(job) and not cut_short)
+    return job.status is Status.PASSED or (is_diagnosed(job) and not stopped_early(job))
+
+
+def _only_linted(job: Job) -> bool:
+    return {seen.category for seen in job.failures} == {Category.LINT}
 
 
 def tells_of(job: Job, failure: Failure) -> bool:
     """It proves that the failure happened there, or that it did not."""
+    if _only_linted(job) and is_diagnosed(job):
+        return failure.category is Category.LINT
     return shows(job, failure) or ran_through(job)
 
 

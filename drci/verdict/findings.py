@@ -23,6 +23,7 @@ from drci.verdict.reasons import REASONS
 from drci.verdict.table import Table
 
 CONFLICT = Failure(Category.MERGE_CONFLICT, text="", signature="conflict", cause="conflict")
+SETTLED_BY_THE_BASE = (Reason.NO_BASE_RESULT, Reason.FAILS_IN_OTHER_PULLS, Reason.ALL_SKIPPED)
 
 
 def judge(
@@ -49,8 +50,8 @@ def judge(
 
 
 def awaiting_base(findings: Iterable[Finding]) -> list[tuple[Finding, Job]]:
-    """The failed jobs that one run on their base would settle."""
-    unsettled = (finding for finding in findings if finding.reason is Reason.NO_BASE_RESULT)
+    """The jobs that one run on their base would settle."""
+    unsettled = (finding for finding in findings if finding.reason in SETTLED_BY_THE_BASE)
     return [(finding, job) for finding in unsettled for job in finding.jobs]
 
 

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from drci.arrange import grouped
 from drci.model import Job, Provider, Pull, Run, Status
-from drci.verdict.executions import age, newest
+from drci.verdict.executions import age, is_diagnosed, newest
+
+WORST_FIRST = [Status.FAILED, Status.RUNNING, Status.PASSED, Status.NOT_RUN, Status.CANCELLED]
 
 
 def own_jobs(
@@ -15,7 +18,7 @@ def own_jobs(
     own = [
         job if job.experiment else replace(job, branch=None, pull=pull.number)
         for job in on_commit
-        if (job.provider != Provider.CELL or job.pull == pull.number) and not _is_skipped(job)
+        if (job.provider != Provider.CELL or job.pull == pull.number) and not is_skipped(job)
     ]
     files = {run.id: run.path.rpartition("/")[2] for run in runs}
     own = [job for job in own if not _is_outlived(job, own, files)]
@@ -27,20 +30,14 @@ def own_jobs(
     return _one_trigger_per_name(_number_namesakes(_tell_workflows_apart(own, files)))
 
 
-def shown_jobs(own: Iterable[Job], on_commit: Iterable[Job]) -> tuple[Job, ...]:
-    """Each job's newest execution, and the jobs that a run skipped beside one that failed."""
-    current = newest(own)
-    failed = [job for job in current if job.status is Status.FAILED and job.run_id]
-    names = {job.name for job in current}
-    return current + newest(
-        job
-        for job in on_commit
-        if _is_skipped(job) and job.name not in names
-        if any(other.run_id == job.run_id and other.attempt <= job.attempt for other in failed)
-    )
+def skipped_jobs(own: Iterable[Job], on_commit: Iterable[Job]) -> list[Job]:
+    """The jobs that their workflow skipped, and that no other run or attempt has run."""
+    names = {job.base_name for job in own}
+    skipped = (job for job in on_commit if is_skipped(job) and job.name not in names)
+    return [replace(job, branch=None) for job in newest(skipped)]
 
 
-def _is_skipped(job: Job) -> bool:
+def is_skipped(job: Job) -> bool:
     return job.provider == Provider.ACTIONS and job.status is Status.NOT_RUN
 
 
@@ -76,14 +73,32 @@ def _number_namesakes(jobs: Iterable[Job]) -> list[Job]:
 
 
 def _one_trigger_per_name(jobs: Sequence[Job]) -> list[Job]:
-    """A workflow may run on both the push and the pull request. The worse result counts."""
-    pushed = {job.name: job for job in newest(job for job in jobs if job.is_from_push)}
-    merged = {job.name: job for job in newest(job for job in jobs if not job.is_from_push)}
+    """A job may run for the pull request, for the push and by hand. The worst result counts.
 
-    def push_counts(name: str) -> bool:
-        if name not in merged or name not in pushed:
-            return name in pushed
-        order = [Status.FAILED, Status.RUNNING, Status.PASSED, Status.NOT_RUN, Status.CANCELLED]
-        return order.index(pushed[name].status) < order.index(merged[name].status)
+    Another run's is kept beside it, under a longer name, if it has a failure of its own.
+    """
+    kept = [job for job in jobs if job.experiment]
+    for executions in grouped(
+        (job for job in jobs if not job.experiment), lambda j: j.name
+    ).values():
+        by_trigger = grouped(executions, _trigger_of)
+        last = {trigger: newest(own)[0] for trigger, own in by_trigger.items()}
+        worst, *others = sorted(last, key=lambda t: (WORST_FIRST.index(last[t].status), bool(t), t))
+        kept += by_trigger[worst]
+        for trigger in others:
+            if _fails_otherwise(last[trigger], last[worst]):
+                kept += [
+                    replace(job, name=f"{job.name} ({trigger})", twin_of=job.name)
+                    for job in by_trigger[trigger]
+                ]
+    return kept
 
-    return [job for job in jobs if job.is_from_push == push_counts(job.name)]
+
+def _trigger_of(job: Job) -> str:
+    return job.code.partition(":")[0] if job.is_from_push else ""
+
+
+def _fails_otherwise(job: Job, shown: Job) -> bool:
+    own = {failure.signature for failure in job.failures}
+    is_covered = is_diagnosed(job) and own <= {failure.signature for failure in shown.failures}
+    return job.status is Status.FAILED and not is_covered

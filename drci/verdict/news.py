@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from drci.model import INFRASTRUCTURE, Finding, Job, Status
+from drci.model import Finding, Job, Status
 from drci.verdict.executions import counted_until
 from drci.verdict.reasons import REASONS, News
 
@@ -39,8 +39,10 @@ class Result:
     def is_alike(self, finding: Finding) -> bool:
         return not self.failed.isdisjoint(finding.signatures)
 
-    def is_namesake(self, finding: Finding) -> bool:
-        return any(job.name == self.job.name for job in finding.jobs)
+
+def is_namesake(job: Job, finding: Finding) -> bool:
+    """It is one of the failed jobs, or the sibling in which the base has the failure."""
+    return any(other and other.base_name == job.name for other in (*finding.jobs, finding.proof))
 
 
 def could_change(finding: Finding, result: Result, place: Place) -> bool:
@@ -52,12 +54,12 @@ def _news(finding: Finding, result: Result, place: Place) -> News:
     alike, news = result.is_alike(finding), News.NOTHING
     if alike:
         news |= News.SIGHTING
-    if alike and finding.failure.category in INFRASTRUCTURE:
-        news |= News.INFRA_SIGHTING
-    if not result.is_namesake(finding):
-        return news
+    if alike and result.job.branch and finding.base_fixed_by:
+        news |= News.MOVE
     if not result.flaked.isdisjoint(finding.signatures):
         news |= News.FLAKE
+    if not is_namesake(result.job, finding):
+        return news
     ended = result.job.finished_at
     if ended and ended <= counted_until([finding.jobs[0], finding.proof]):
         news |= News.COUNTED_RUN

@@ -22,16 +22,16 @@ class News(Flag):
     NOTHING = 0
     SIGHTING = auto()
     """Any job has the same failure."""
-    INFRA_SIGHTING = auto()
-    """Likewise, and it is a failure of the machine or the network."""
     FLAKE = auto()
-    """The same job had the failure, and also passed, on identical code."""
+    """A job had the failure, and also passed, on identical code."""
     COUNTED_RUN = auto()
     """The same job ran in the period over which the flakes are counted."""
     BASE_RESULT = auto()
     """The same job ran on the tested base, or before it."""
     LATER_FAILURE = auto()
     """The same job has the failure on a later commit of the base."""
+    MOVE = auto()
+    """Another job of the base has the failure, which was taken to be fixed there."""
     FIX = auto()
     """A later commit of the base changes whether, or since when, the failure is gone there."""
 
@@ -54,19 +54,26 @@ NEVER, ALWAYS, IF_TRANSIENT, UNTIL_REPEATED = RerunHelps
 NOTHING, SIGHTING = News.NOTHING, News.SIGHTING
 BASE = News.BASE_RESULT | News.LATER_FAILURE
 AN_EXCUSE = BASE | News.FLAKE
+ANY_NEWS_OF_IT = AN_EXCUSE | SIGHTING
+THE_BASE_CHANGES = News.BASE_RESULT | News.FIX | News.MOVE
 
 # The most important comes first.
 REASONS = {
     Reason.CONFLICT: Ground(Verdict.NEW, False, NEVER, NOTHING),
     Reason.NEW_BY_EXPERIMENT: Ground(Verdict.NEW, False, NEVER, NOTHING),
-    Reason.REPEATED_ON_RERUN: Ground(Verdict.NEW, False, UNTIL_REPEATED, AN_EXCUSE | SIGHTING),
-    Reason.ABSENT_ON_BASE: Ground(Verdict.NEW, False, UNTIL_REPEATED, AN_EXCUSE),
-    Reason.NO_BASE_RESULT: Ground(
-        Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE | News.INFRA_SIGHTING
+    Reason.REPEATED_ON_RERUN: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.ABSENT_ON_BASE: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.IN_ADDED_FILE: Ground(Verdict.NEW, False, UNTIL_REPEATED, News.FLAKE),
+    Reason.SPREAD_FROM_SIBLING: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.FAILS_IN_OTHER_PULLS: Ground(
+        Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE | SIGHTING
     ),
-    Reason.BASE_LOOKUP_FAILED: Ground(
-        Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE | News.INFRA_SIGHTING
-    ),
+    Reason.SIBLING_UNSETTLED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE),
+    Reason.NO_BASE_RESULT: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.BASE_LOOKUP_FAILED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.GATE_FAILED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, NOTHING),
+    Reason.SWITCHED_OFF: Ground(Verdict.UNKNOWN, False, NEVER, NOTHING),
+    Reason.ALL_SKIPPED: Ground(Verdict.UNKNOWN, False, NEVER, News.BASE_RESULT),
     Reason.NOT_COMPARABLE: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, BASE),
     Reason.NO_LOG: Ground(Verdict.UNKNOWN, False, ALWAYS, NOTHING),
     Reason.DIAGNOSIS_CRASHED: Ground(Verdict.UNKNOWN, False, ALWAYS, NOTHING),
@@ -76,7 +83,8 @@ REASONS = {
     Reason.PASSED_ON_SAME_CODE_ONLY_HERE: Ground(
         Verdict.FLAKY, True, NEVER, News.BASE_RESULT | SIGHTING
     ),
-    Reason.FAILS_ON_BASE: Ground(Verdict.TRUNK, True, IF_TRANSIENT, News.BASE_RESULT | News.FIX),
+    Reason.FAILS_ON_BASE: Ground(Verdict.TRUNK, True, IF_TRANSIENT, THE_BASE_CHANGES),
+    Reason.MOVED_FROM_SIBLING: Ground(Verdict.TRUNK, True, IF_TRANSIENT, THE_BASE_CHANGES),
     Reason.WAIVED: Ground(Verdict.KNOWN, True, IF_TRANSIENT, NOTHING),
     Reason.FLAKY_BY_EXPERIMENT: Ground(Verdict.FLAKY, True, ALWAYS, NOTHING),
     Reason.PASSED_ON_SAME_CODE: Ground(Verdict.FLAKY, True, NEVER, News.BASE_RESULT),

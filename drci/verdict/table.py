@@ -1,9 +1,10 @@
 """The verdict table: one failure of one job at a time, and the first row that fits wins."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
-from functools import cached_property
+from datetime import datetime, timedelta
+from functools import cached_property, partial
 
 from drci.model import (
     INFRASTRUCTURE,
@@ -12,9 +13,11 @@ from drci.model import (
     Finding,
     Gap,
     Job,
+    Outbreak,
     Pull,
     Reason,
     Remedy,
+    Role,
     Status,
     Verdict,
 )
@@ -22,7 +25,9 @@ from drci.verdict.base import Base, base_of
 from drci.verdict.elsewhere import Elsewhere
 from drci.verdict.evidence import Evidence, suspects
 from drci.verdict.executions import (
+    age,
     counted_until,
+    current_attempts,
     has_failed,
     in_order,
     is_diagnosed,
@@ -33,10 +38,16 @@ from drci.verdict.executions import (
 )
 from drci.verdict.experiment import Outcome, compare
 from drci.verdict.reasons import REASONS, RerunHelps
+from drci.verdict.siblings import Move, Siblings
+from drci.verdict.untested import failure_in_doubt
 
 DETERMINISTIC = (Category.MERGE_CONFLICT, Category.BUILD_ERROR, Category.LINT)
 UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
 """Stands for what a missing, cut or undiagnosed log does not show."""
+
+A_PASS_IS_FRESH_FOR = timedelta(days=1)
+# Actions checks out into a folder that has the repository's name twice.
+CHECKOUT = re.compile(r"^(\./|/.*?/([^/]+)/\2/)")
 
 Row = tuple[Reason, Job | None]
 
@@ -53,6 +64,8 @@ class Case:
     elsewhere: Elsewhere
     issue: int | None
     experiment: Outcome | None
+    siblings: Siblings
+    in_added_file: bool
 
     @cached_property
     def passed(self) -> Job | None:
@@ -72,7 +85,24 @@ class Case:
 
     @cached_property
     def flakes(self) -> list[Job]:
-        return self.elsewhere.flakes(self.job.name, self.failure)
+        """In this job, or else in one that the test has left."""
+        job, flakes = self.job, self.elsewhere.flakes(self.failure)
+        inherits = partial(self.siblings.inherits_flake, job, self.failure, on_base=self.on_base)
+        own = [flake for flake in flakes if flake.name == job.base_name]
+        return own or list(filter(inherits, flakes))
+
+    @cached_property
+    def move(self) -> Move | None:
+        return self.siblings.move(self.job, self.failure, self.base) if self.base else None
+
+    @cached_property
+    def outbreak(self) -> Outbreak | None:
+        if not (self.base and self.on_base):
+            return None
+        commits = self.base.commits_since(self.on_base)
+        is_old = commits > 0 or age(self.job)[0] - age(self.on_base)[0] > A_PASS_IS_FRESH_FOR
+        pulls = self.elsewhere.pulls_of_others(self.failure, after=self.on_base) if is_old else ()
+        return Outbreak(pulls, commits) if pulls else None
 
 
 def _row(case: Case) -> Row:
@@ -80,11 +110,22 @@ def _row(case: Case) -> Row:
         return Reason.CONFLICT, None
     if case.issue is not None:
         return Reason.WAIVED, None
-    if case.experiment and case.experiment.reason:
-        return case.experiment.reason, case.experiment.proof
+    return _experiment(case) or _trunk(case) or _infra(case) or _flaky(case) or _blocking(case)
+
+
+def _experiment(case: Case) -> Row | None:
+    outcome, is_infra = case.experiment, case.failure.category in INFRASTRUCTURE
+    if not (outcome and outcome.reason) or (is_infra and REASONS[outcome.reason].excuses):
+        return None
+    return outcome.reason, outcome.proof
+
+
+def _trunk(case: Case) -> Row | None:
+    if case.failure.category in INFRASTRUCTURE or case.job.role is Role.GATE or case.in_added_file:
+        return None
     if case.on_base and shows(case.on_base, case.failure):
         return Reason.FAILS_ON_BASE, case.on_base
-    return _infra(case) or _flaky(case) or _new_or_unknown(case)
+    return case.move if case.move and case.move.reason is Reason.MOVED_FROM_SIBLING else None
 
 
 def _infra(case: Case) -> Row | None:
@@ -107,18 +148,31 @@ def _flaky(case: Case) -> Row | None:
     return None
 
 
-def _new_or_unknown(case: Case) -> Row:
-    failure = case.failure
-    if failure is UNSEEN:
+def _blocking(case: Case) -> Row:
+    if case.job.role is Role.GATE:
+        return Reason.GATE_FAILED, None
+    if case.failure is UNSEEN:
         return Reason.DIAGNOSIS_CRASHED if case.job.gap is Gap.CRASHED else Reason.NO_LOG, None
+    reason, proof = _by_the_base(case)
+    if case.in_added_file and reason is not Reason.ABSENT_ON_BASE:
+        return Reason.IN_ADDED_FILE, None
+    return reason, proof
+
+
+def _by_the_base(case: Case) -> Row:
+    failure = case.failure
     if case.base is None:
         return Reason.BASE_LOOKUP_FAILED, None
     # A bare exit status is known to be absent only where the whole job passed.
     base_passed = case.on_base is not None and case.on_base.status is Status.PASSED
     if failure.vague and not base_passed and any(map(has_failed, case.base.before)):
         return Reason.NOT_COMPARABLE, None
-    if case.on_base is None:
+    if case.move and failure.category not in INFRASTRUCTURE:
+        return case.move
+    if case.on_base is None or shows(case.on_base, failure):
         return Reason.NO_BASE_RESULT, None
+    if case.outbreak:
+        return Reason.FAILS_IN_OTHER_PULLS, case.on_base
     looked_transient = failure.category in INFRASTRUCTURE or failure.flaky or case.flakes
     return Reason.REPEATED_ON_RERUN if looked_transient else Reason.ABSENT_ON_BASE, case.on_base
 
@@ -159,6 +213,13 @@ def _failures_of(job: Job) -> dict[str, Failure]:
     return failures
 
 
+def _is_about(failure: Failure, files: Collection[str]) -> bool:
+    """Tools print a path from the repository's root, or a whole one."""
+    places = (*failure.files, *(test.partition("::")[0] for test in failure.tests))
+    paths = (CHECKOUT.sub("", place) for place in places)
+    return failure.category not in INFRASTRUCTURE and any(path in files for path in paths)
+
+
 class Table:
     """Applies the table to the jobs of one pull request."""
 
@@ -167,6 +228,8 @@ class Table:
         self._evidence = evidence
         self._suspects = suspects(pull, evidence)
         self._elsewhere = Elsewhere(pull, evidence, self._suspects)
+        current = {attempts[-1].name: attempts for attempts in current_attempts(jobs)}
+        self._siblings = Siblings(current, evidence)
         self._experiments = in_order(job for job in jobs if job.experiment)
         self._below = newest(job for job in evidence.below if job.pull in (None, pull.below))
         self._issues = {
@@ -177,13 +240,21 @@ class Table:
 
     def rule(self, attempts: Sequence[Job]) -> list[Finding]:
         """One finding, still without an id, for each failure of one job that still stands."""
-        cases = list(self._cases(attempts))
+        last = attempts[-1]
+        if last.is_optional or (
+            last.role is Role.GATE and (last.stopped_by or not has_failed(last))
+        ):
+            return []
+        if last.doubt:
+            return [self._finding_of_doubt(last, Reason(last.doubt))]
+        cases = list(self._cases([job for job in attempts if not job.stopped_by]))
         ruled = [(case, self._finding(case)) for case in cases]
         findings = [finding for case, finding in ruled if not _is_overtaken(case, finding.reason)]
         # What a cut log hides matters once everything that it shows is excused.
-        cut = [job for job in attempts if has_failed(job) and job.gap]
+        cut = [job for job in attempts if has_failed(job) and job.gap and not job.stopped_by]
         if cut and all(finding.excused for finding in findings):
             hidden = replace(cases[0], failure=UNSEEN, job=cut[-1], issue=None, experiment=None)
+            hidden = replace(hidden, in_added_file=False)
             finding = self._finding(hidden)
             if not hidden.passed and not _is_overtaken(hidden, finding.reason):
                 findings.append(finding)
@@ -198,19 +269,40 @@ class Table:
             for signature, failure in _failures_of(job).items():
                 if signature not in seen:
                     seen.add(signature)
-                    issue = None if failure.vague else self._issues.get(signature)
-                    experiment = compare(job, failure, self._experiments)
-                    yield Case(failure, job, attempts, base, self._elsewhere, issue, experiment)
+                    yield Case(
+                        failure,
+                        job,
+                        attempts,
+                        base,
+                        self._elsewhere,
+                        issue=None if failure.vague else self._issues.get(signature),
+                        experiment=compare(job, failure, self._experiments),
+                        siblings=self._siblings,
+                        in_added_file=_is_about(failure, self._evidence.added_files),
+                    )
+
+    def _finding_of_doubt(self, job: Job, reason: Reason) -> Finding:
+        failure = failure_in_doubt(self._pull, job)
+        issue = self._issues.get(failure.signature)
+        reason = reason if issue is None else Reason.WAIVED
+        verdict, excused = REASONS[reason].verdict, REASONS[reason].excuses
+        signatures = (failure.signature,)
+        return Finding(
+            "", failure, signatures, (job,), verdict, reason, excused, Remedy.NOTHING, issue=issue
+        )
 
     def _finding(self, case: Case) -> Finding:
         reason, proof = _row(case)
         ground = REASONS[reason]
         verdict = ground.verdict
         broken = case.base if verdict is Verdict.TRUNK else None
+        if broken and proof:
+            broken = broken.of(proof.name)
         fixed_by = broken.fixed_by(case.failure) if broken else None
         is_below = any(shows(job, case.failure) for job in self._below)
         flakes, until = len(case.flakes), counted_until([case.job, *case.flakes[-1:]])
-        runs = sum(at <= until for at in self._evidence.recent_runs.get(case.job.name, ()))
+        names = {flake.name for flake in case.flakes}
+        runs = sum(at <= until for name in names for at in self._evidence.recent_runs.get(name, ()))
         return Finding(
             id="",
             failure=case.failure,
@@ -228,4 +320,5 @@ class Table:
             issue=case.issue if verdict is Verdict.KNOWN else None,
             comparison=case.experiment.comparison if case.experiment else None,
             also_in_pull=self._pull.below if is_below else None,
+            outbreak=case.outbreak if reason is Reason.FAILS_IN_OTHER_PULLS else None,
         )

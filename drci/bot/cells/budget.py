@@ -1,6 +1,7 @@
 """GPU minutes. A job is charged an estimate at first, and its real cost when it ends."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 
 import drci_rerun as policy
@@ -17,6 +18,20 @@ def left(scope: Scope, pull: int) -> policy.Budget:
         for_pull=limits.gpu_minutes_per_pull - spending.on_pull(pull),
         for_day=limits.gpu_minutes_per_day - spending.since(scope.bot.now() - timedelta(days=1)),
     )
+
+
+def left_for_retries(scope: Scope, pull: int) -> policy.Budget:
+    """The default limit for each pull request admits its first retry, however long that takes."""
+    is_default = "gpu_minutes_per_pull" not in scope.config.retries.model_fields_set
+    return replace(
+        left(scope, pull), admits_one=is_default and not scope.data.spending.on_pull(pull)
+    )
+
+
+def is_untouched(scope: Scope, pull: int) -> bool:
+    """Nothing has been spent on the pull request, nor on any other today."""
+    spending = scope.data.spending
+    return not (spending.on_pull(pull) or spending.since(scope.bot.now() - timedelta(days=1)))
 
 
 def cost_of_rerun(scope: Scope, job: Job, earlier: Iterable[Job]) -> float:

@@ -74,6 +74,16 @@ def discover(scope: Scope, pull: Pull) -> None:
     still_running = [(run, t) for run, t in recent if t.pull == pull.number and not run.conclusion]
     for run, _ in dict.fromkeys(on_head + on_base + still_running):
         follow(scope, run)
+    for run, ticket in recent:
+        if ticket.pull == pull.number and ticket.head not in (None, pull.head_sha):
+            _note_earlier_head(scope, pull, run, ticket)
+
+
+def _note_earlier_head(scope: Scope, pull: Pull, run: Run, ticket: Ticket) -> None:
+    """Only whether the cell passed there matters, so its log is not read."""
+    status = STATUSES.get(run.conclusion or "cancelled", Status.FAILED)
+    job = scope.data.jobs.add(replace(queue.job_of(ticket, run.created_at), status=status))
+    scope.data.heads.record(pull.number, job.sha, run.created_at)
 
 
 def catch_up(scope: Scope) -> FollowUps:

@@ -21,9 +21,25 @@ def run_on_base(scope: Scope, branch: str, findings: Iterable[Finding]) -> tuple
         finding.id
         for finding, job in awaiting_base(findings)
         if job.cell and job.base_sha
-        if _queue_on_base(scope, job, branch, job.base_sha).status is Status.RUNNING
+        if _is_being_settled(scope, finding, job, branch, job.base_sha)
     ]
     return tuple(dict.fromkeys(waiting))
+
+
+def _is_being_settled(scope: Scope, finding: Finding, job: Job, branch: str, sha: str) -> bool:
+    """A cell that has passed on this base is run there again only as a retry would be."""
+    if not (finding.outbreak and job.cell):
+        return _queue_on_base(scope, job, branch, sha).status is Status.RUNNING
+    results = scope.data.jobs.on_branch(branch, [sha], [job.name])
+    if any(result.status is Status.RUNNING for result in results):
+        return True
+    fits = job.gpu_minutes <= max(budget.left(scope, budget.NO_PULL).for_day, 0)
+    if not (scope.config.retries.automatic and fits and finding.proof):
+        return False
+    again = queued(scope, f"base-again:{finding.proof.key}:{job.name}", job.cell, None, sha)
+    again = scope.data.jobs.add(replace(again, branch=branch, attempt=len(results) + 1))
+    scope.data.spending.add(again.key, budget.NO_PULL, job.gpu_minutes)
+    return again.status is Status.RUNNING
 
 
 def look_for_fixes(scope: Scope) -> FollowUps:

@@ -35,10 +35,16 @@ def check_executor(scope: Scope) -> None:
         raise refusal(ReplyKind.NO_CELL_WORKFLOW, workflow=executor.workflow)
 
 
-def check_budget(request: Request, needed: float, kind: ReplyKind = ReplyKind.BUDGET_SPENT) -> None:
+def check_budget(
+    request: Request,
+    needed: float,
+    kind: ReplyKind = ReplyKind.BUDGET_SPENT,
+    *,
+    retry: bool = False,
+) -> None:
     if needed and request.scope.bot.stateless:
         raise refusal(ReplyKind.BUDGET_NEEDS_STATE)
-    left = budget.left(request.scope, request.pull.number)
+    left = (budget.left_for_retries if retry else budget.left)(request.scope, request.pull.number)
     if not left.covers(needed):
         raise refusal(kind, needed=ceil(needed), left=int(max(min(left.for_pull, left.for_day), 0)))
 

@@ -93,7 +93,9 @@ def _ask_for(request: Request, head: Head, jobs: Sequence[Job]) -> None:
     if all(job.cell for job in wanted):
         check_executor(scope)
     if request.allowed.budgeted:
-        check_budget(request, sum(budget.cost_of_rerun(scope, job, head.jobs) for job in wanted))
+        jobs = reruns.with_stopped(wanted, head)
+        cost = sum(budget.cost_of_rerun(scope, job, head.jobs) for job in jobs)
+        check_budget(request, cost, retry=len(wanted) == 1)
     reruns.ask_for(scope, head, wanted, automatic=False)
 
 

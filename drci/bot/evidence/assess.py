@@ -2,34 +2,57 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from drci.bot.evidence.base import tested_base
+from drci.bot.evidence.cast import cast
+from drci.bot.evidence.expect import Expectation, expect, expect_in_queue
 from drci.bot.evidence.gather import gather
 from drci.bot.evidence.head import Head, load_head
+from drci.bot.evidence.setup import load_setup
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_head
+from drci.bot.jobs.skims import skim_of
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps
 from drci.github.errors import ApiError
 from drci.model import Finding, Pull
-from drci.verdict import Evidence, judge, newest
+from drci.verdict import Evidence, conclude, judge, newest
+from drci.verdict.conclusion import Concluded
 
 
 @dataclass(frozen=True)
 class Assessment:
     head: Head
     findings: tuple[Finding, ...]
+    expectation: Expectation
     base_branch: str
     base_sha: str | None
     """The tested base that the summary shows."""
 
+    def conclude(self, running: bool = False, stale: bool = False) -> Concluded:
+        """`running` says that drci itself has started something."""
+        return conclude(
+            self.head.shown,
+            self.findings,
+            running or self.head.running,
+            stale,
+            awaiting=bool(self.expectation.awaited),
+            nothing_to_test=self.expectation.nothing_to_test,
+        )
 
-def assess(scope: Scope, head: Head) -> Assessment:
-    evidence = gather(scope, head.pull, head.jobs)
-    findings = judge(head.pull, head.jobs, evidence, scope.bot.now())
+
+def assess(scope: Scope, head: Head, *, in_queue: bool = False) -> Assessment:
+    setup = load_setup(scope, head.pull, {run.path for run in head.runs.values()})
+    head = cast(scope, head, setup)
+    expectation = (expect_in_queue if in_queue else expect)(scope, head, setup)
+    head = replace(head, skipped=[*head.skipped, *expectation.switched_off])
+    evidence = gather(scope, head)
+    jobs = [*head.jobs, *(job for job in head.skipped if job.doubt)]
+    judged = judge(head.pull, jobs, evidence, scope.bot.now())
+    findings = tuple(_with_packages(scope, finding) for finding in judged)
     base_sha = _shown_base(scope, head, findings, evidence)
-    return Assessment(head, findings, evidence.base_branch, base_sha)
+    return Assessment(head, findings, expectation, evidence.base_branch, base_sha)
 
 
 def assess_now(scope: Scope, pull: Pull) -> Assessment:
@@ -44,11 +67,24 @@ def pending_diagnoses(scope: Scope, head: Head) -> FollowUps:
     return [Diagnose(scope.repo.id, job.key) for job in head.unread]
 
 
+def _with_packages(scope: Scope, finding: Finding) -> Finding:
+    """A package that is not pinned can break a base that has not changed."""
+    if not (finding.outbreak and finding.proof and scope.github.api.has_room):
+        return finding
+    with suppress(ApiError):
+        then, now = (dict(skim_of(scope, job).packages) for job in (finding.proof, finding.jobs[0]))
+        changed = tuple(
+            (name, then[name], now[name]) for name in now if then.get(name, now[name]) != now[name]
+        )
+        return replace(finding, outbreak=replace(finding.outbreak, packages=changed))
+    return finding
+
+
 def _shown_base(
     scope: Scope, head: Head, findings: Sequence[Finding], evidence: Evidence
 ) -> str | None:
     """That of the most important finding, or else of the job that finished last."""
-    if failed := [job for finding in findings for job in finding.jobs]:
+    if failed := [job for finding in findings for job in finding.jobs if not job.doubt]:
         return evidence.tested_base.get(failed[0].key)
     started = [job for job in newest(head.jobs) if job.started_at and (job.run_id or job.cell)]
     with suppress(ApiError):

@@ -11,19 +11,24 @@ from drci.model import Commit, Job, Provider, Pull, Status
 from drci.verdict import age
 
 PASSING_LOGS_READ = 2
+COMMITS_THAT_ARE_RECENT = 10
 
 
 def tested_base(scope: Scope, pull: Pull, job: Job, jobs: Sequence[Job]) -> str:
     """The base that checkout printed, if it is on the base branch; else the merge base."""
     if job.provider == Provider.CELL and job.base_sha:
         return job.base_sha
-    branch = scope.evidence_branch(pull)
-    of_same_code = sorted((other for other in jobs if other.code == job.code), key=age)
-    claims = (other.base_sha for other in (job, *of_same_code) if other.base_sha)
-    claimed = next(claims, None) or _claimed_by_passing_job(scope, of_same_code)
-    if claimed and _is_on_branch(scope, claimed, branch):
+    claimed = claimed_base(scope, job, jobs)
+    if claimed and _is_on_branch(scope, claimed, scope.evidence_branch(pull)):
         return claimed
     return merge_base(scope, pull)
+
+
+def claimed_base(scope: Scope, job: Job, jobs: Sequence[Job]) -> str | None:
+    """What its log says, or that of another job on the same code."""
+    of_same_code = sorted((other for other in jobs if other.code == job.code), key=age)
+    claims = (other.base_sha for other in (job, *of_same_code) if other.base_sha)
+    return next(claims, None) or _claimed_by_passing_job(scope, of_same_code)
 
 
 def merge_base(scope: Scope, pull: Pull) -> str:
@@ -54,6 +59,12 @@ def recent_history(scope: Scope, branch: str) -> tuple[Commit, ...]:
         return commits
 
     return scope.data.notes.remember(RECENT_HISTORY, branch, fetch)
+
+
+def names_lately_run(scope: Scope, branch: str) -> set[str]:
+    shas = [commit.sha for commit in recent_history(scope, branch)[:COMMITS_THAT_ARE_RECENT]]
+    jobs = scope.data.jobs.on_commits(shas)
+    return {job.name for job in jobs if job.branch == branch and job.status is not Status.NOT_RUN}
 
 
 def _is_on_branch(scope: Scope, sha: str, branch: str) -> bool:

@@ -1,53 +1,72 @@
 """Gather what the verdicts need: results on the base, sightings elsewhere, and waivers."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import timedelta
 from functools import cache
 from itertools import takewhile
 
+from drci.arrange import grouped
 from drci.bot.evidence import base
-from drci.bot.evidence.head import load_head
+from drci.bot.evidence.head import Head, load_head
+from drci.bot.evidence.results import Results, results_on
+from drci.bot.evidence.setup import changes_of
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
+from drci.bot.jobs.skims import passed_in, ran_no_test
 from drci.bot.scope import Scope
 from drci.diagnosis import merge_conflict
 from drci.github.errors import ApiError
-from drci.model import Commit, Job, Provider, Pull, Status, Waiver
-from drci.verdict import Evidence
+from drci.model import Commit, Job, Pull, Status, Waiver
+from drci.verdict import Evidence, age, ran_through
+from drci.verdict.executions import shows
+from drci.verdict.untested import failure_in_doubt
 
 log = logging.getLogger(__name__)
 
 FLAKE_WINDOW = timedelta(days=30)
-COMMITS_FETCHED_ON_DEMAND = 4
+PASSES_SEARCHED = 2
 
 
-def gather(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> Evidence:
-    conflict = merge_conflict() if pull.conflicts else None
-    evidence = Evidence(base_branch=scope.evidence_branch(pull), conflict=conflict)
-    failed = [job for job in jobs if job.status is Status.FAILED and not job.experiment]
+def gather(scope: Scope, head: Head) -> Evidence:
+    pull, conflict = head.pull, merge_conflict() if head.pull.conflicts else None
+    in_doubt = {failure_in_doubt(pull, job).signature for job in head.shown if job.doubt}
+    failed = [job for job in head.jobs if _is_to_be_judged(job)]
+    signatures = {f.signature for job in failed for f in job.failures if not f.vague}
+    evidence = Evidence(
+        base_branch=scope.evidence_branch(pull),
+        conflict=conflict,
+        running=head.running,
+        waivers=_open_waivers(scope, signatures | in_doubt) if signatures or in_doubt else (),
+    )
     if not failed:
         return evidence
     try:
-        evidence = _with_base(scope, pull, jobs, failed, evidence)
+        evidence = _with_base(scope, head, failed, evidence)
     except ApiError as error:
         log.warning("base look-up for #%d failed: %s", pull.number, error)
     # Before the sightings, since reading those jobs may add some.
     below = _jobs_below(scope, pull)
-    signatures = {f.signature for job in failed for f in job.failures if not f.vague}
     since = scope.bot.now() - FLAKE_WINDOW
     own_heads = scope.data.heads.of(pull.number)
     sightings = _with_their_pulls(scope, pull, scope.data.jobs.sightings(signatures, since))
-    seen_elsewhere = {job.name for job in sightings if job.pull != pull.number}
-    names = seen_elsewhere & {job.name for job in failed}
+    elsewhere = [job for job in sightings if job.pull != pull.number]
+    flaky = {job.name for job in elsewhere if job.status is Status.PASSED}
+    others = (scope.data.pulls.get(number) for number in {job.pull or 0 for job in elsewhere})
     return replace(
         evidence,
         sightings=sightings,
-        recent_runs={name: scope.data.jobs.run_times(name, since, own_heads) for name in names},
-        waivers=_open_waivers(scope, signatures),
+        recent_runs={name: scope.data.jobs.run_times(name, since, own_heads) for name in flaky},
         below=below,
+        added_files={name for name, change in changes_of(scope, pull).items() if change == "added"},
+        authors={other.number: other.author for other in others if other},
     )
+
+
+def _is_to_be_judged(job: Job) -> bool:
+    is_left_out = job.experiment or job.is_optional or job.stopped_by
+    return job.status is Status.FAILED and not is_left_out
 
 
 def _with_their_pulls(scope: Scope, pull: Pull, jobs: Sequence[Job]) -> list[Job]:
@@ -76,60 +95,89 @@ def _is_built_on(scope: Scope, number: int | None, pull: Pull) -> bool:
     return False
 
 
-def _with_base(
-    scope: Scope, pull: Pull, jobs: Sequence[Job], failed: Sequence[Job], evidence: Evidence
-) -> Evidence:
+def _with_base(scope: Scope, head: Head, failed: Sequence[Job], evidence: Evidence) -> Evidence:
     branch = evidence.base_branch
-    tested = {job.key: base.tested_base(scope, pull, job, jobs) for job in failed}
+    tested = {job.key: base.tested_base(scope, head.pull, job, head.jobs) for job in failed}
     ancestry = {sha: base.ancestry(scope, sha) for sha in set(tested.values())}
-    base_jobs: dict[str, Job] = {}
+    by_key: dict[str, Job] = {}
     for sha, commits in ancestry.items():
         on_this_base = [job for job in failed if tested[job.key] == sha]
-        base_jobs |= {job.key: job for job in _results(scope, branch, commits, on_this_base)}
+        by_key |= {job.key: job for job in _results(scope, branch, commits, on_this_base)}
+    base_jobs = list(by_key.values())
     newer: Sequence[Job] = ()
-    if any(job.status is Status.FAILED or job.sha not in ancestry for job in base_jobs.values()):
-        newer = _results_since(scope, branch, ancestry.keys(), {job.name for job in failed})
+    if any(job.status is Status.FAILED or job.sha not in ancestry for job in base_jobs):
+        newer = _results_since(scope, branch, ancestry.keys(), base_jobs)
     return replace(
         evidence,
         tested_base=tested,
         ancestry=ancestry,
-        base_jobs=list(base_jobs.values()),
+        base_jobs=base_jobs,
         newest_base_jobs=newer,
+        seen_to_pass=_seen_to_pass(scope, failed, base_jobs),
     )
 
 
 def _results(
     scope: Scope, branch: str, commits: Sequence[Commit], failed: Sequence[Job]
 ) -> list[Job]:
-    """Cells do not run on every push, so an older base says too little about one."""
-    shas = [commit.sha for commit in commits]
-    cells = {job.name for job in failed if job.provider == Provider.CELL}
-    others = {job.name for job in failed} - cells
-    missing = set(others)
-    for sha in shas[:COMMITS_FETCHED_ON_DEMAND]:
-        if missing - _names_with_result(scope, branch, sha, missing):
-            sync_commit(scope, sha)
-        missing -= _names_with_result(scope, branch, sha, missing)
-    return _stored(scope, branch, shas, others) + _stored(scope, branch, shas[:1], cells)
+    """Those of the failed jobs, and of the other jobs that have one of their failures."""
+    names = {job.base_name for job in failed if not job.cell}
+    results = results_on(scope, branch, commits, names)
+    own = _without_empty_passes(scope, results.named(names), results.shas)
+    newest_own = {job.name: job for job in _oldest_first(own, results.shas)}
+    unexplained = [
+        failure
+        for job in failed
+        for failure in (() if job.cell else job.failures)
+        if not (job.base_name in newest_own and shows(newest_own[job.base_name], failure))
+    ]
+    candidates = results.failed() if unexplained else []
+    siblings = {job.name for job in candidates if any(shows(job, each) for each in unexplained)}
+    # Cells do not run on every push, so an older base says too little about one.
+    cells = results.named({job.name for job in failed if job.cell}, results.shas[:1])
+    return own + results.named(siblings - names) + cells
+
+
+def _oldest_first(jobs: Iterable[Job], shas: Sequence[str]) -> list[Job]:
+    return sorted(jobs, key=lambda job: (-shas.index(job.sha), age(job)))
+
+
+def _without_empty_passes(scope: Scope, jobs: Sequence[Job], shas: Sequence[str]) -> list[Job]:
+    """If a job's last pass skipped every test, its passes prove nothing."""
+    passes = (job for job in _oldest_first(jobs, shas) if job.status is Status.PASSED)
+    last = {job.name: job for job in passes}
+    empty = {name for name, job in last.items() if ran_no_test(scope, job)}
+    return [job for job in jobs if job.name not in empty or job.status is not Status.PASSED]
 
 
 def _results_since(
-    scope: Scope, branch: str, tested: Collection[str], names: Collection[str]
+    scope: Scope, branch: str, tested: Collection[str], before: Sequence[Job]
 ) -> list[Job]:
+    """Those of the same names, and the failed ones of any name, to which a test may have moved."""
     history = base.recent_history(scope, branch)
     newer = [commit.sha for commit in takewhile(lambda each: each.sha not in tested, history)]
     if newer and scope.bot.stateless:
         sync_commit(scope, newer[0])
-    return sorted(_stored(scope, branch, newer, names), key=lambda job: -newer.index(job.sha))
+    results = Results(scope, branch, newer)
+    later = results.named({job.name for job in before})
+    if later and any(job.status is Status.FAILED for job in before):
+        later += results.failed()
+    return _oldest_first({job.key: job for job in later}.values(), newer)
 
 
-def _names_with_result(scope: Scope, branch: str, sha: str, names: Collection[str]) -> set[str]:
-    jobs = scope.data.jobs.on_branch(branch, [sha], names) if names else []
-    return {job.name for job in jobs if job.status in (Status.PASSED, Status.FAILED)}
-
-
-def _stored(scope: Scope, branch: str, shas: Collection[str], names: Collection[str]) -> list[Job]:
-    return read_all(scope, scope.data.jobs.on_branch(branch, shas, names) if names else [])
+def _seen_to_pass(
+    scope: Scope, failed: Sequence[Job], on_base: Sequence[Job]
+) -> dict[str, tuple[str, ...]]:
+    """Only where another job of the base has the failure is it worth the download."""
+    seen = {}
+    for name, executions in grouped(failed, lambda job: job.base_name).items():
+        failures = (failure for job in executions if not job.cell for failure in job.failures)
+        others = [job for job in on_base if job.name != name]
+        tests = {t for f in failures if any(shows(job, f) for job in others) for t in f.tests}
+        own = [job for job in on_base if job.name == name and ran_through(job)]
+        for job in sorted(own, key=age)[-PASSES_SEARCHED:] if tests else ():
+            seen[job.key] = passed_in(scope, job, tests)
+    return seen
 
 
 def _open_waivers(scope: Scope, signatures: Collection[str]) -> list[Waiver]:

@@ -1,22 +1,31 @@
 """Record Actions runs and their jobs, as webhooks report them or by asking."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from drci.bot.affected import affected_by_commit, affected_by_evidence
 from drci.bot.cells import dispatched
+from drci.bot.jobs.skims import skim_of
 from drci.bot.jobs.statuses import sync_statuses, with_pull
-from drci.bot.notes import SYNCED
+from drci.bot.notes import REQUIRED_IN_RUN, SYNCED
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps, JobFinished, Refresh, RunChanged
 from drci.github.payloads import ActionsJob
+from drci.matrix.actions import WORKFLOW_PATH
 from drci.model import Gap, Job, Pull, Run, Status
-from drci.providers.actions.jobs import TESTING_EVENTS, base_branch_of, job_of, job_of_broken_run
+from drci.providers.actions.jobs import (
+    MANUAL,
+    TESTING_EVENTS,
+    base_branch_of,
+    job_of,
+    job_of_broken_run,
+)
 
 
 def on_run_changed(scope: Scope, task: RunChanged) -> FollowUps:
     run = task.run
     scope.data.runs.save(run)
-    if run.event not in TESTING_EVENTS:
+    if not _is_testing(run):
         return dispatched.follow(scope, run)
     follow_ups: FollowUps = []
     if run.conclusion:
@@ -31,9 +40,15 @@ def on_run_changed(scope: Scope, task: RunChanged) -> FollowUps:
 
 def on_job_finished(scope: Scope, task: JobFinished) -> FollowUps:
     job = _record(scope, task.job)
+    if job is None:
+        return []
     # Most jobs are first passes in a pull request, which can wait for the end of their run.
-    can_wait = job and job.status is Status.PASSED and job.attempt == 1 and not job.branch
-    return _after(scope, [job]) if job and not can_wait else []
+    can_wait = job.status is Status.PASSED and job.attempt == 1 and not job.branch
+    follow_ups = [] if can_wait else _after(scope, [job])
+    required = scope.data.notes.get(REQUIRED_IN_RUN, job.run_id)
+    if required is not None and all(map(scope.data.jobs.get, required)):
+        follow_ups += affected_by_commit(scope, job.sha)
+    return follow_ups
 
 
 def _collect(scope: Scope, run: Run) -> None:
@@ -53,7 +68,7 @@ def sync_commit(scope: Scope, sha: str, *, confirm_end: bool = False) -> None:
     """
     if not scope.data.notes.get(SYNCED, sha):
         for run in _sync_runs(scope, sha):
-            if not run.conclusion and run.event in TESTING_EVENTS:
+            if not run.conclusion and _is_testing(run):
                 _record_all(scope, run)
         sync_statuses(scope, sha)
         scope.data.notes.put(SYNCED, sha, True)
@@ -89,7 +104,7 @@ def _sync_runs(scope: Scope, sha: str) -> list[Run]:
 def testing_runs(scope: Scope, sha: str) -> dict[Run, bool]:
     """The newest attempt of each run that tests the commit, and whether it is collected."""
     runs = scope.data.runs.on(sha)
-    return {run: collected for run, collected in runs.items() if run.event in TESTING_EVENTS}
+    return {run: collected for run, collected in runs.items() if _is_testing(run)}
 
 
 def _record_all(scope: Scope, run: Run) -> list[Job]:
@@ -102,17 +117,38 @@ def _record(scope: Scope, listed: ActionsJob) -> Job | None:
     if run is None:
         run = scope.github.workflows.run(listed.run_id, listed.attempt)
         scope.data.runs.save(run)
-    if run.event not in TESTING_EVENTS:
+    if not _is_testing(run):
         return None
     job = job_of(listed, run, scope.config.retries.runner_gpus)
-    return scope.data.jobs.add(with_pull(scope, job)) if job else None
+    if job is None:
+        return None
+    job = with_pull(scope, job)
+    if run.event == MANUAL and job.branch and not _checked_out_its_commit(scope, job):
+        job = replace(job, branch=None, code=f"run:{run.id}")
+    return scope.data.jobs.add(job)
+
+
+def _checked_out_its_commit(scope: Scope, job: Job) -> bool:
+    """A manual run on the base is often given a pull request to test."""
+    if job.pull is not None:
+        return True
+    checkouts = skim_of(scope, job).checkouts if job.status is not Status.NOT_RUN else ()
+    return bool(checkouts) and all(map(job.sha.startswith, checkouts))
+
+
+def _is_testing(run: Run) -> bool:
+    """drci's own cells are followed in another way."""
+    return run.event in TESTING_EVENTS and run.path.partition("@")[0] != WORKFLOW_PATH
 
 
 def _after(scope: Scope, jobs: Sequence[Job]) -> FollowUps:
     """A pass does not refresh its own pull request: the end of its run does."""
     unread = (job for job in jobs if job.gap is Gap.UNREAD and not _cancelled_by_push(scope, job))
     diagnoses: FollowUps = [Diagnose(scope.repo.id, job.key) for job in unread]
-    return diagnoses + affected_by_evidence(scope, [j for j in jobs if j.gap is not Gap.UNREAD])
+    results = [
+        job for job in jobs if job.gap is not Gap.UNREAD and job.status is not Status.NOT_RUN
+    ]
+    return diagnoses + affected_by_evidence(scope, results)
 
 
 def _cancelled_by_push(scope: Scope, job: Job) -> bool:

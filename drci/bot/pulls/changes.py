@@ -1,6 +1,6 @@
 """What follows when a pull request, its comment or its base branch changes."""
 
-from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD
+from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD, WORKFLOW_FILES
 from drci.bot.pulls import conflicts, publish
 from drci.bot.scope import Scope
 from drci.bot.tasks import (
@@ -48,10 +48,12 @@ def on_all_checks_rerequested(scope: Scope, task: AllChecksRerequested) -> Follo
 
 
 def on_branch_moved(scope: Scope, task: BranchMoved) -> FollowUps:
+    scope.data.notes.drop(WORKFLOW_FILES, task.branch)
     return conflicts.looks_after_push(scope, task.branch, task.files)
 
 
 def on_default_branch_moved(scope: Scope, task: DefaultBranchMoved) -> FollowUps:
     scope.data.notes.drop(CONFIG_FILE)
+    scope.data.notes.drop(WORKFLOW_FILES, task.repo.default_branch)
     looks = conflicts.looks_after_push(scope, task.repo.default_branch, task.files)
     return looks + [Refresh(scope.repo.id, n) for n in task.landed_pulls if scope.data.pulls.get(n)]

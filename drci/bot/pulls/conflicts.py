@@ -5,7 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
-from drci.bot.notes import NEXT_LOOK, ON_BOTH_SIDES, PULL_FILES
+from drci.bot.evidence.setup import changes_of, diff_of
+from drci.bot.notes import NEXT_LOOK, ON_BOTH_SIDES, PULL_CHANGES
 from drci.bot.pacing import book_turns
 from drci.bot.scope import Scope
 from drci.bot.tasks import Again, FollowUps, Later, LookForConflict, Refresh
@@ -22,7 +23,7 @@ def looks_after_push(scope: Scope, branch: str, pushed: Collection[str] | None) 
     notes, now = scope.data.notes, scope.bot.now()
 
     def is_due(pull: Pull) -> bool:
-        files = notes.get(PULL_FILES, _subject(pull))
+        files = notes.get(PULL_CHANGES, diff_of(pull))
         is_touched = pushed is None or files is None or not set(files).isdisjoint(pushed)
         return is_touched and (notes.get(NEXT_LOOK, pull.number) or now) <= now
 
@@ -41,19 +42,19 @@ def on_look_for_conflict(scope: Scope, task: LookForConflict) -> FollowUps:
         return []
     pull = scope.fetch_pull(task.pull)
     with suppress(ApiError):
-        _files_of(scope, pull)
+        changes_of(scope, pull)
     if pull.conflicts is None and not (task.round or task.again):
         return [Again([SECONDS_TO_WORK_OUT_MERGEABLE])]
     if pull.conflicts == bool(published.pull.conflicts):
         return []
-    scope.data.notes.drop(ON_BOTH_SIDES, _subject(pull))
+    scope.data.notes.drop(ON_BOTH_SIDES, diff_of(pull))
     return [Refresh(scope.repo.id, pull.number)]
 
 
 def with_last_conflict(scope: Scope, pull: Pull) -> Pull:
     """Each push to the base makes GitHub forget a conflict for a moment."""
     last = scope.data.pulls.summary(pull.number) if pull.conflicts is None else None
-    if last and _subject(last.pull) == _subject(pull):
+    if last and diff_of(last.pull) == diff_of(pull):
         return replace(pull, conflicts=last.pull.conflicts or None)
     return pull
 
@@ -63,18 +64,8 @@ def changed_on_both_sides(scope: Scope, pull: Pull) -> tuple[str, ...]:
 
     def fetch() -> tuple[str, ...]:
         on_base = scope.github.compare(pull.head_sha, pull.base_branch).files
-        return tuple(sorted(set(on_base).intersection(_files_of(scope, pull))))
+        return tuple(sorted(set(on_base).intersection(changes_of(scope, pull))))
 
     with suppress(ApiError):
-        return scope.data.notes.remember(ON_BOTH_SIDES, _subject(pull), fetch)
+        return scope.data.notes.remember(ON_BOTH_SIDES, diff_of(pull), fetch)
     return ()
-
-
-def _files_of(scope: Scope, pull: Pull) -> tuple[str, ...]:
-    return scope.data.notes.remember(
-        PULL_FILES, _subject(pull), lambda: tuple(scope.github.pull_files(pull.number))
-    )
-
-
-def _subject(pull: Pull) -> str:
-    return f"{pull.number}:{pull.head_sha}:{pull.base_branch}"

@@ -13,7 +13,7 @@ from drci.bot.scope import Scope
 from drci.github.api import Json
 from drci.github.errors import NotFoundError, RefusedError
 from drci.github.payloads import Comment
-from drci.model import Pull, Summary
+from drci.model import Pull, Summary, Wait
 from drci.report.check import CheckOutput, render_check
 from drci.report.comment import SUMMARY_MARKER, render_summary
 from drci.report.notices import GREETING_MARKER, render_greeting
@@ -149,8 +149,10 @@ def _find_and_write(scope: Scope, number: int, body: str, may_post: bool) -> int
 
 
 def _deserves_comment(summary: Summary) -> bool:
-    suite_was_asked_for = any(job.cell for job in summary.jobs)
-    return bool(summary.findings or summary.unreported_test_files or suite_was_asked_for)
+    has_news = any(job.cell or job.failures or job.not_run_because for job in summary.jobs)
+    needs_asking = any(each.why is Wait.ASKED_EARLIER or each.suite for each in summary.awaited)
+    remarks = summary.unreported_test_files or summary.queue_failure or summary.passed_earlier
+    return bool(summary.findings or has_news or needs_asking or remarks)
 
 
 def _digest(text: str) -> str:

@@ -14,7 +14,7 @@ from drci.bot.notes import EVIDENCE_STAMP, FETCHED_HEAD, SYNCED, Remarks
 from drci.bot.pulls import conflicts, publish, reruns, stale
 from drci.bot.pulls.summary import Started, summarise
 from drci.bot.scope import Scope
-from drci.bot.tasks import Again, FollowUps, Refresh
+from drci.bot.tasks import Again, FollowUps, Later, Refresh
 from drci.github.errors import ApiError, NotFoundError, UnavailableError
 from drci.model import Pull, Summary
 
@@ -36,6 +36,7 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
 
     last, stamp = scope.data.pulls.summary(pull.number), scope.data.notes.get(EVIDENCE_STAMP)
     assessed = assess(scope, head)
+    head = assessed.head
     remarks, remarks_are_late = _remarks(scope, assessed)
 
     started = _act(scope, assessed) if pull.open and not scope.bot.shadow else Started()
@@ -52,6 +53,8 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     mergeable_is_late = fetched.open and fetched.conflicts is None
     if remarks_are_late or mergeable_is_late or _needs_another_lookup(task, summary, last):
         follow_ups.append(ANOTHER_LOOK)
+    if wait := assessed.expectation.look_again_in:
+        follow_ups.append(Later(wait.total_seconds(), Refresh(scope.repo.id, pull.number)))
     return follow_ups
 
 

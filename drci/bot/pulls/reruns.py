@@ -14,7 +14,7 @@ from drci.bot.evidence.head import Head
 from drci.bot.notes import CALLED_OFF
 from drci.bot.pulls import replies
 from drci.bot.scope import Scope
-from drci.model import Job, Pull, Rerun, RerunState, Status
+from drci.model import Job, Provider, Pull, Rerun, RerunState, Status
 from drci.providers.system import Progress
 from drci.report.notices import Reply, ReplyKind
 
@@ -33,6 +33,7 @@ class Reruns:
 
     by_finding: Mapping[str, RerunState] = field(default_factory=dict)
     budget_spent: bool = False
+    budget_untouched: bool = False
     under_way: bool = False
 
 
@@ -52,10 +53,12 @@ def advance(scope: Scope, assessed: Assessment) -> Reruns:
         for job in finding.jobs
         if job.key in states
     }
+    is_over_budget = policy.Retry.OVER_BUDGET in plan.values()
     return Reruns(
         by_finding,
-        budget_spent=policy.Retry.OVER_BUDGET in plan.values(),
-        under_way=any(state in UNDER_WAY for state in states.values()),
+        budget_spent=is_over_budget,
+        budget_untouched=is_over_budget and budget.is_untouched(scope, head.pull.number),
+        under_way=any(states.get(job.key) in UNDER_WAY for job in head.jobs if not job.is_optional),
     )
 
 
@@ -65,11 +68,24 @@ def can_rerun(scope: Scope, job: Job) -> bool:
 
 def ask_for(scope: Scope, head: Head, jobs: Sequence[Job], *, automatic: bool) -> None:
     number = head.pull.number
-    for job in jobs:
+    asked = current_states(scope, head) if jobs else {}
+    for job in (job for job in with_stopped(jobs, head) if asked.get(job.key) not in UNDER_WAY):
         cost = budget.cost_of_rerun(scope, job, head.jobs)
         scope.data.spending.add(_account(scope, job), number, cost)
         wish = Rerun(job.key, number, RerunState.WAITING, automatic, scope.bot.now())
         scope.data.reruns.save(wish)
+
+
+def with_stopped(jobs: Sequence[Job], head: Head) -> list[Job]:
+    """Adds the legs that fail-fast cancelled for these jobs, and the gates that failed for them."""
+    names = {job.name for job in jobs}
+    stopped = (
+        job
+        for job in head.jobs
+        if job.provider == Provider.ACTIONS and names.intersection(job.stopped_by)
+        if not _later(job, head.jobs)
+    )
+    return list({job.key: job for job in (*jobs, *stopped)}.values())
 
 
 def call_off(scope: Scope, pull: Pull) -> int:
@@ -136,7 +152,8 @@ def _later(job: Job, jobs: Sequence[Job]) -> list[Job]:
 
 
 def _follows(other: Job, job: Job) -> bool:
-    if other.attempt == job.attempt and other.started_at and job.started_at:
+    same_attempts = other.attempt == job.attempt or (other.run_id != job.run_id and not job.cell)
+    if same_attempts and other.started_at and job.started_at:
         return other.started_at > job.started_at
     return other.attempt > job.attempt
 
@@ -156,10 +173,11 @@ def _plan(scope: Scope, assessed: Assessment) -> Mapping[str, policy.Retry]:
 
     def candidate(job: Job) -> policy.FailedJob:
         run = head.runs.get(job.run_id or 0)
+        with_it = with_stopped([job], head)
         return policy.FailedJob(
             key=job.key,
             findings=tuple(judged[job.name]),
-            gpu_minutes=budget.cost_of_rerun(scope, job, jobs),
+            gpu_minutes=sum(budget.cost_of_rerun(scope, each, jobs) for each in with_it),
             retried=job.key in asked or executions[job.name, job.code] > 1,
             run_active=run is not None and not run.conclusion,
             attempt=run.attempt if run else 1,
@@ -167,7 +185,8 @@ def _plan(scope: Scope, assessed: Assessment) -> Mapping[str, policy.Retry]:
         )
 
     failed = [j for j in head.shown if j.status is Status.FAILED and can_rerun(scope, j)]
-    return policy.plan_retries(map(candidate, failed), budget.left(scope, number), scope.bot.now())
+    left = budget.left_for_retries(scope, number)
+    return policy.plan_retries(map(candidate, failed), left, scope.bot.now())
 
 
 def _start_waiting(scope: Scope, head: Head) -> Head:

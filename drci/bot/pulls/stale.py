@@ -17,7 +17,6 @@ from drci.bot.tasks import Again, FollowUps, Later, Refresh, RemindIfStale
 from drci.github.errors import RefusedError
 from drci.model import Conclusion, Provider, Pull, Staleness, Status
 from drci.report.notices import REMINDER_PREFIX, reminder_marker, render_reminder
-from drci.verdict import conclude
 
 log = logging.getLogger(__name__)
 
@@ -129,8 +128,7 @@ def _staleness(scope: Scope, pull: Pull, tested_at: datetime) -> Staleness | Non
     if not _is_old(scope, tested_at):
         return None
     assessed = assess_now(scope, replace(pull, conflicts=False))
-    concluded = conclude(assessed.head.shown, assessed.findings, assessed.head.running)
-    if concluded.conclusion is not Conclusion.SUCCESS:
+    if assessed.conclude().conclusion is not Conclusion.SUCCESS:
         return None
     tested_base = assessed.base_sha or base.merge_base(scope, pull)
     moved = scope.github.compare(tested_base, scope.evidence_branch(pull))

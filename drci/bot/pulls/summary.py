@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from drci.bot.evidence.assess import Assessment
-from drci.bot.notes import Remarks
+from drci.bot.notes import QUEUE_FAILURE, Remarks
 from drci.bot.pulls.conflicts import changed_on_both_sides
 from drci.bot.pulls.reruns import Reruns
 from drci.bot.scope import Scope
 from drci.model import Staleness, Summary
-from drci.verdict import conclude
+from drci.verdict.untested import untested
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,9 @@ def summarise(
 ) -> Summary:
     head, pull = assessed.head, assessed.head.pull
     running = head.running or started.running
-    answer, conclusion = conclude(head.shown, assessed.findings, running, stale is not None)
+    answer, conclusion = assessed.conclude(running, stale is not None)
+    expectation, in_queue = assessed.expectation, scope.data.notes.get(QUEUE_FAILURE, pull.number)
+    is_of_this_head = in_queue and in_queue.head_sha == pull.head_sha
     return Summary(
         repo=scope.repo,
         pull=pull,
@@ -49,4 +51,11 @@ def summarise(
         held_as_stale=stale,
         config_error=scope.config_error,
         changed_on_both_sides=changed_on_both_sides(scope, pull) if pull.conflicts else (),
+        awaited=expectation.awaited,
+        untested=untested(head.shown, assessed.findings),
+        nothing_to_test=expectation.nothing_to_test,
+        passed_earlier=expectation.passed_earlier,
+        unmatched_globs=expectation.unmatched_globs,
+        budget_untouched=started.reruns.budget_untouched,
+        queue_failure=in_queue if is_of_this_head and pull.open else None,
     )

@@ -6,20 +6,20 @@ from drci.bot.pulls import publish
 from drci.bot.scope import Bot, Scope
 from drci.bot.standalone.loop import drain
 from drci.bot.tasks import Refresh
-from drci.model import Repo
+from drci.model import Repo, Summary
 from drci.report.comment import SUMMARY_MARKER, render_summary
 
 # Long enough for a second look at `mergeable`, which the first look only sets going.
 PATIENCE_SECONDS = 3
 
 
-def summarise(bot: Bot, repo: Repo, number: int) -> str:
-    """The text of its comment."""
+def summarise(bot: Bot, repo: Repo, number: int) -> tuple[Summary, str]:
+    """Also the text of its comment."""
     drain(replace(bot, shadow=True), [Refresh(repo.id, number)], PATIENCE_SECONDS)
     scope = Scope(bot, repo)
     summary = scope.data.pulls.summary(number)
     assert summary
-    return render_summary(summary, scope.style)
+    return summary, render_summary(summary, scope.style)
 
 
 def post(bot: Bot, repo: Repo, number: int, body: str) -> str:

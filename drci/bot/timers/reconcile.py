@@ -22,13 +22,14 @@ from drci.bot.tasks import (
 )
 from drci.bot.timers import installations
 from drci.github.errors import RefusedError
-from drci.model import Gap, Pull
+from drci.model import Gap, Pull, Summary
 from drci.store import APP_WIDE
 
 OVERLAP = timedelta(minutes=15)
 RECENTLY_ACTIVE = timedelta(days=7)
 PULLS_AFTER_DOWNTIME = 200
 SECONDS_BETWEEN_PULLS = 0.5
+AWAITED_STARTS_WITHIN = timedelta(hours=6)
 READING_TAKES_AT_MOST = timedelta(minutes=30)
 
 
@@ -87,7 +88,16 @@ def _is_unsettled(scope: Scope, pull: Pull) -> bool:
     summary = scope.data.pulls.summary(pull.number)
     if summary is None or summary.pull.head_sha != pull.head_sha:
         return _has_unread(scope, pull)
-    return summary.running or summary.lookup_failed or _has_unread(scope, pull)
+    is_going_on = summary.running or _may_have_started(scope, summary)
+    return is_going_on or summary.lookup_failed or _has_unread(scope, pull)
+
+
+def _may_have_started(scope: Scope, summary: Summary) -> bool:
+    """What is awaited may be running, if its webhook was lost."""
+    pull, now = summary.pull, scope.bot.now()
+    if all(each.suite for each in summary.awaited):
+        return False
+    return now - scope.data.heads.of(pull.number).get(pull.head_sha, now) < AWAITED_STARTS_WITHIN
 
 
 def _has_unread(scope: Scope, pull: Pull) -> bool:

@@ -4,26 +4,28 @@ import re
 from collections.abc import Mapping
 
 from drci.github.payloads import ActionsJob
-from drci.github.repository import CHECK_NAME
-from drci.model import BROKEN_RUN_KEY, PUSHED_CODE, Gap, Job, Provider, Run, Status
+from drci.model import BROKEN_RUN_KEY, MANUAL_CODE, PUSHED_CODE, Gap, Job, Provider, Run, Status
 from drci.providers.statuses import STATUSES
 from drci.providers.system import NOT_A_BASE, storable
 
-TESTING_EVENTS = ("pull_request", "pull_request_target", "push", "schedule", "merge_group")
+MANUAL = "workflow_dispatch"
+TESTING_EVENTS = ("pull_request", "pull_request_target", "push", "schedule", "merge_group", MANUAL)
+CODES = {"push": PUSHED_CODE, MANUAL: MANUAL_CODE}
+# In the name of a step.
+TESTS = re.compile(r"\b(py|c|unit)?tests?\b|\b(tox|nox|torchrun)\b", re.IGNORECASE)
+ABOUT_TESTS = re.compile(
+    r"^post |upload|publish|report|result|coverage|artifact|summary|comment", re.IGNORECASE
+)
 COPY_OF_PULL = re.compile(r"pull-request/(\d{1,9})")
 
 
 def job_of(listed: ActionsJob, run: Run, runner_gpus: Mapping[str, int]) -> Job | None:
-    """None for a job that is unfinished, carried over, or skipped in a run that did not fail."""
-    status = STATUSES.get(listed.conclusion or "")
-    if listed.conclusion == "skipped" and run.conclusion == "failure":
-        status = Status.NOT_RUN
-    # GitHub can list the check that the Action wrote among the jobs of another workflow.
-    is_own_check = listed.name == CHECK_NAME and not listed.runner
-    if status is None or is_own_check or is_carried_over(listed, run):
+    """None for a job that is unfinished or carried over."""
+    status = {**STATUSES, "skipped": Status.NOT_RUN}.get(listed.conclusion or "")
+    if status is None or is_carried_over(listed, run):
         return None
     return Job(
-        key=f"actions-{listed.id}",
+        key=key_of(listed),
         name=name_of(listed, run),
         provider=Provider.ACTIONS,
         status=status,
@@ -38,6 +40,9 @@ def job_of(listed: ActionsJob, run: Run, runner_gpus: Mapping[str, int]) -> Job 
         host=listed.runner,
         gpus=max((_gpus_of(label, runner_gpus) for label in listed.labels), default=0),
         gap=Gap.UNREAD if status in (Status.FAILED, Status.CANCELLED) else None,
+        skipped_tests=any(
+            TESTS.search(s) and not ABOUT_TESTS.search(s) for s in listed.skipped_steps
+        ),
     )
 
 
@@ -64,6 +69,10 @@ def name_of(listed: ActionsJob, run: Run) -> str:
     return storable(f"{run.workflow} / {listed.name}")
 
 
+def key_of(listed: ActionsJob) -> str:
+    return f"actions-{listed.id}"
+
+
 def id_of(job: Job) -> int:
     return int(job.key.removeprefix("actions-"))
 
@@ -73,13 +82,22 @@ def is_carried_over(listed: ActionsJob, run: Run) -> bool:
 
 
 def base_branch_of(run: Run) -> str | None:
-    """The branch for which this run is evidence, if any."""
-    trusted = run.event in ("push", "schedule") and not run.from_fork
+    """The branch for which this run is evidence. A manual run must also have checked it out."""
+    trusted = run.event in ("push", "schedule", MANUAL) and not run.from_fork
     return run.head_branch if trusted and not NOT_A_BASE.fullmatch(run.head_branch) else None
 
 
+def is_of_merge_queue(run: Run, branch: str) -> bool:
+    is_own = run.event in ("merge_group", "push") and not run.from_fork
+    return is_own and run.head_branch.startswith(f"gh-readonly-queue/{branch}/pr-")
+
+
+def _runs_tests(step: str) -> bool:
+    return bool(TESTS.search(step)) and not ABOUT_TESTS.search(step)
+
+
 def _code_of(run: Run) -> str:
-    return f"{PUSHED_CODE}{run.sha}" if run.event == "push" else f"run:{run.id}"
+    return CODES[run.event] + run.sha if run.event in CODES else f"run:{run.id}"
 
 
 def _gpus_of(label: str, runner_gpus: Mapping[str, int]) -> int:

@@ -1,0 +1,166 @@
+"""Work out what a head still waits for, from the base's files and from what ran lately."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from drci.bot.evidence import base
+from drci.bot.evidence.head import Head, tested_at
+from drci.bot.jobs.record import sync_commit, sync_head, testing_runs
+from drci.bot.notes import DISABLED_WORKFLOWS, JOB_NAMES
+from drci.bot.scope import Scope
+from drci.model import Awaited, Job, Pull, Wait
+from drci.verdict import expected
+from drci.verdict.expected import Tested
+from drci.verdict.roles import with_roles
+from drci.verdict.setup import Setup
+from drci.verdict.untested import never_started
+
+EARLIER_HEADS = 20
+PULLS_COMPARED, PULLS_SEARCHED, LATELY = 5, 20, timedelta(days=14)
+JOBS_SEARCHED_FOR_NAMES = 5000
+TIME_TO_START = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    awaited: tuple[Awaited, ...] = ()
+    switched_off: tuple[Job, ...] = ()
+    """They stand for the workflows that the pull request keeps from running."""
+    passed_earlier: tuple[str, ...] = ()
+    nothing_to_test: bool = False
+    unmatched_globs: tuple[str, ...] = ()
+    look_again_in: timedelta | None = None
+    """No event says that a workflow is not going to start."""
+
+
+def expect(scope: Scope, head: Head, setup: Setup) -> Expectation:
+    """Nothing while jobs run, since the check then waits anyway."""
+    if head.running:
+        return Expectation()
+    pull, here = head.pull, head.tested
+    due, passed = expected.asked_earlier(here, _earlier(scope, pull, setup), setup)
+    lately = _lately(scope, pull, setup)
+    awaited = [
+        *expected.by_approval(here),
+        *expected.by_config(here, setup),
+        *due,
+        *expected.by_triggers(here, setup),
+        *expected.by_habit(here, lately or _on_base(scope, pull, setup), setup),
+        *_required_checks(scope, head, setup),
+    ]
+    is_left_out = expected.is_left_out(here, setup)
+    if is_left_out and not awaited:
+        awaited = [Awaited(name, Wait.USUAL) for name in _other_ci(scope, pull, lately, setup)]
+    expectation = Expectation(
+        _enabled(scope, expected.distinct(awaited, setup)),
+        passed_earlier=tuple(passed),
+        nothing_to_test=is_left_out,
+        unmatched_globs=_unmatched_globs(scope, here, setup) if here.jobs else (),
+    )
+    return _with_switched_off(scope, pull, expectation, setup)
+
+
+def expect_in_queue(scope: Scope, entry: Head, setup: Setup) -> Expectation:
+    if entry.running:
+        return Expectation()
+    of_pull = Tested({}, ())
+    if entry.pull.number:
+        pull = scope.data.pulls.get(entry.pull.number) or scope.fetch_pull(entry.pull.number)
+        sync_head(scope, pull)
+        of_pull = tested_at(scope, pull, setup)
+    awaited = [
+        *expected.in_queue(entry.tested, entry.pull.base_branch, of_pull, setup),
+        *_required_checks(scope, entry, setup),
+    ]
+    nothing_to_test = not entry.tested.tests
+    return Expectation(_enabled(scope, expected.distinct(awaited, setup)), (), (), nothing_to_test)
+
+
+def _earlier(scope: Scope, pull: Pull, setup: Setup) -> list[Tested]:
+    shas = [sha for sha in scope.data.heads.of(pull.number) if sha != pull.head_sha]
+    return [tested_at(scope, replace(pull, head_sha=sha), setup) for sha in shas[-EARLIER_HEADS:]]
+
+
+def _lately(scope: Scope, pull: Pull, setup: Setup) -> list[Tested]:
+    """The newest other pull requests into the same branch on which tests ran to their end."""
+    found: list[Tested] = []
+    for summary in scope.data.pulls.recent_summaries(scope.bot.now() - LATELY, PULLS_SEARCHED):
+        other = summary.pull
+        is_comparable = other.number != pull.number and other.base_branch == pull.base_branch
+        if is_comparable and summary.conclusion and not summary.running and not summary.awaited:
+            tested = tested_at(scope, other, setup)
+            found += [tested] if any(not job.cell for job in tested.tests) else []
+        if len(found) == PULLS_COMPARED:
+            break
+    return found
+
+
+def _on_base(scope: Scope, pull: Pull, setup: Setup) -> list[Tested]:
+    """The newest commit of the base that is known to have run tests for its push."""
+    if not (setup.is_blind or setup.unread):
+        return []
+    branch = scope.evidence_branch(pull)
+    for commit in base.recent_history(scope, branch)[: base.COMMITS_THAT_ARE_RECENT]:
+        runs = {run.id: run for run in testing_runs(scope, commit.sha) if run.event == "push"}
+        jobs = [job for job in scope.data.jobs.on(commit.sha) if job.branch == branch]
+        pushed = [job for job in jobs if job.run_id in runs or not (job.run_id or job.cell)]
+        if (tested := Tested(runs, with_roles(pushed, runs, setup))).tests:
+            return [tested]
+    return []
+
+
+def _other_ci(scope: Scope, pull: Pull, lately: Sequence[Tested], setup: Setup) -> list[str]:
+    """The statuses that have tested other pull requests, or else the base."""
+    if lately:
+        return sorted(lately[0].statuses)
+    tip = base.recent_history(scope, scope.evidence_branch(pull))[0].sha
+    sync_commit(scope, tip)
+    statuses = [job for job in scope.data.jobs.on(tip) if not (job.run_id or job.cell)]
+    return sorted(Tested({}, with_roles(statuses, {}, setup)).statuses)
+
+
+def _required_checks(scope: Scope, head: Head, setup: Setup) -> list[Awaited]:
+    """A check that a workflow's token made is no job, and GitHub itself holds the merge for it."""
+    missing = expected.by_required_checks(head.tested, setup)
+    if not head.tested.jobs:
+        return list(missing)
+    return [each for each in missing if not scope.github.has_check(head.pull.head_sha, each.name)]
+
+
+def _enabled(scope: Scope, awaited: tuple[Awaited, ...]) -> tuple[Awaited, ...]:
+    if not any(each.path for each in awaited):
+        return awaited
+    disabled = scope.data.notes.remember(DISABLED_WORKFLOWS, "", scope.github.workflows.disabled)
+    return tuple(each for each in awaited if each.path not in disabled)
+
+
+def _unmatched_globs(scope: Scope, here: Tested, setup: Setup) -> tuple[str, ...]:
+    names = [job.name for job in here.jobs]
+    if not expected.unmatched_globs(names, setup):
+        return ()
+    lately = scope.data.notes.remember(
+        JOB_NAMES, "", lambda: scope.data.history.newest_names(JOBS_SEARCHED_FOR_NAMES)
+    )
+    return expected.unmatched_globs([*names, *lately], setup)
+
+
+def _with_switched_off(
+    scope: Scope, pull: Pull, expectation: Expectation, setup: Setup
+) -> Expectation:
+    """A workflow that the pull request changes may never start, so a maintainer must decide."""
+    changed = [
+        each
+        for each in expectation.awaited
+        if each.path in setup.changed_files and each.why in (Wait.TRIGGERED, Wait.USUAL)
+    ]
+    if not changed or pull.conflicts:
+        return expectation
+    pushed_at = scope.data.heads.of(pull.number).get(pull.head_sha, scope.bot.now())
+    if (left := pushed_at + TIME_TO_START - scope.bot.now()) > timedelta():
+        return replace(expectation, look_again_in=left)
+    return replace(
+        expectation,
+        awaited=tuple(each for each in expectation.awaited if each not in changed),
+        switched_off=tuple(never_started(each, pull) for each in changed),
+    )

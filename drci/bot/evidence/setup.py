@@ -1,0 +1,67 @@
+"""Read how CI is set up on a pull request's base, and which files the pull request changes."""
+
+import base64
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+
+from drci.bot.notes import PULL_CHANGES, REQUIRED_CHECKS, WORKFLOW_FILE, WORKFLOW_FILES
+from drci.bot.scope import Scope
+from drci.github.errors import NotFoundError
+from drci.github.repository import Blob
+from drci.model import Pull
+from drci.verdict.setup import Setup
+from drci.workflow_files import FOLDER, MAX_BYTES, Change, Workflow, read_workflows
+
+MOST_FILES_READ = 200
+# The Action has no cache, and a small quota.
+MOST_FILES_READ_WITHOUT_STATE = 25
+MOST_CHANGES_LISTED = 3000
+
+
+def load_setup(scope: Scope, pull: Pull, paths_that_ran: Collection[str]) -> Setup:
+    workflows, unread = workflows_of(scope, scope.evidence_branch(pull), paths_that_ran)
+    changed = tuple(changes_of(scope, pull))
+    files = changed if 0 < len(changed) < MOST_CHANGES_LISTED else None
+    change = Change(pull.number, pull.base_branch, pull.head_branch, pull.from_fork, files)
+    required = scope.data.notes.remember(
+        REQUIRED_CHECKS, pull.base_branch, lambda: scope.github.required_checks(pull.base_branch)
+    )
+    return Setup(change, scope.config, workflows, unread, changed, required)
+
+
+def workflows_of(
+    scope: Scope, branch: str, first: Collection[str] = ()
+) -> tuple[dict[str, Workflow], list[str]]:
+    """The branch's workflows by path, and the paths of the files that could not be read."""
+    notes = scope.data.notes
+    listed = notes.remember(WORKFLOW_FILES, branch, lambda: scope.github.folder(FOLDER, branch))
+    blobs = [blob for blob in listed if blob.path.endswith((".yml", ".yaml"))]
+    most = MOST_FILES_READ_WITHOUT_STATE if scope.bot.stateless else MOST_FILES_READ
+    small = sorted((b for b in blobs if b.size <= MAX_BYTES), key=lambda b: b.path not in first)
+
+    def fetch(blob: Blob) -> str:
+        return base64.b64encode(scope.github.file(blob.path, branch) or b"").decode()
+
+    workflows = read_workflows(
+        {
+            blob.path: base64.b64decode(
+                notes.remember(WORKFLOW_FILE, blob.sha, partial(fetch, blob))
+            )
+            for blob in small[:most]
+        }
+    )
+    return workflows, [blob.path for blob in blobs if blob.path not in workflows]
+
+
+def changes_of(scope: Scope, pull: Pull) -> dict[str, str]:
+    """What happens to each file: added, modified, removed and so on."""
+    fetch = partial(scope.github.pull_files, pull.number)
+    with suppress(NotFoundError):
+        return scope.data.notes.remember(PULL_CHANGES, diff_of(pull), fetch)
+    return {}
+
+
+def diff_of(pull: Pull) -> str:
+    """What a note about the pull request's changes is filed under."""
+    return f"{pull.number}:{pull.head_sha}:{pull.base_branch}"

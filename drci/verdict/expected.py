@@ -1,0 +1,241 @@
+"""What must still run on a head before it can be green."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from drci.model import SUITE_PREFIX, Awaited, Cell, Job, Provider, Role, Run, Status, Wait
+from drci.verdict.executions import newest
+from drci.verdict.roles import sounds_like_chore, with_role
+from drci.verdict.setup import ANY_JOB, Setup, check_name, matches, names_of
+from drci.workflow_files import Start, Work, Workflow
+
+WAITS = {Start.BY_ITSELF: Wait.TRIGGERED, Start.BY_COPY: Wait.COPY}
+PULLS_THAT_SHOW_A_HABIT = 3
+
+
+@dataclass(frozen=True)
+class Tested:
+    """What ran on one commit. The jobs have their roles, and include skipped ones."""
+
+    runs: Mapping[int, Run]
+    jobs: Sequence[Job]
+
+    @property
+    def paths(self) -> set[str]:
+        return {run.path for run in self.runs.values()}
+
+    @property
+    def tests(self) -> list[Job]:
+        """The newest execution of each required job that is no chore and was not skipped."""
+        ran = (job for job in newest(self.jobs) if job.status is not Status.NOT_RUN or job.cell)
+        return [job for job in ran if job.role is Role.REQUIRED and not job.is_chore]
+
+    @property
+    def statuses(self) -> set[str]:
+        """The names of the tests of other CI systems."""
+        return {job.name for job in self.tests if not (job.run_id or job.cell)}
+
+    def lacks(self, awaited: Awaited) -> bool:
+        if awaited.path:
+            return awaited.path not in self.paths
+        return all(job.name != awaited.name for job in self.jobs)
+
+
+def of_workflow(name: str, path: str, why: Wait) -> Awaited:
+    return Awaited(name + ANY_JOB, why, path)
+
+
+def distinct(awaited: Iterable[Awaited], setup: Setup) -> tuple[Awaited, ...]:
+    """Each once, with its first reason, unless `[jobs]` makes it optional."""
+    first: dict[str, Awaited] = {}
+    for each in awaited:
+        if each.why is Wait.CONFIGURED or not setup.is_optional(each.name):
+            first.setdefault(each.name, each)
+    return tuple(first.values())
+
+
+def by_approval(head: Tested) -> Iterator[Awaited]:
+    waiting = (run for run in head.runs.values() if run.awaits_approval)
+    return (of_workflow(run.workflow, run.path, Wait.APPROVAL) for run in waiting)
+
+
+def by_triggers(head: Tested, setup: Setup) -> Iterator[Awaited]:
+    for workflow in _needed_workflows(setup):
+        if (why := WAITS.get(workflow.start_for(setup.change))) and workflow.path not in head.paths:
+            yield of_workflow(workflow.name, workflow.path, why)
+
+
+def by_config(head: Tested, setup: Setup) -> Iterator[Awaited]:
+    """A job that was skipped has no result."""
+    ran = (job for job in head.jobs if job.status is not Status.NOT_RUN or job.cell or job.doubt)
+    names = {name for job in ran for name in names_of(job)}
+    suites = [SUITE_PREFIX + suite for suite in setup.config.suites]
+    for glob in setup.config.jobs.required:
+        for wanted in [suite for suite in suites if matches(glob, suite)] or [glob]:
+            if not any(matches(wanted, name) for name in names):
+                yield Awaited(wanted, Wait.CONFIGURED)
+
+
+def by_required_checks(head: Tested, setup: Setup) -> Iterator[Awaited]:
+    seen = {check_name(job, head.runs.get(job.run_id or 0)) for job in head.jobs}
+    return (
+        Awaited(name, Wait.REQUIRED_CHECK) for name in setup.required_checks if name not in seen
+    )
+
+
+def by_habit(head: Tested, lately: Sequence[Tested], setup: Setup) -> Iterator[Awaited]:
+    """What every one of these commits ran, where no readable file says what is due."""
+    for each in _what_ran(lately[0], Wait.USUAL) if lately else ():
+        if each.path:
+            undescribed = _is_undescribed(each.path, setup)
+        else:
+            undescribed = setup.is_blind or len(lately) >= PULLS_THAT_SHOW_A_HABIT
+        if undescribed and head.lacks(each) and not any(other.lacks(each) for other in lately):
+            yield each
+
+
+def in_queue(entry: Tested, branch: str, pull: Tested, setup: Setup) -> list[Awaited]:
+    """The workflows that the merge queue starts, or else what the pull request ran."""
+    wanted = [
+        of_workflow(workflow.name, workflow.path, Wait.TRIGGERED)
+        for workflow in _needed_workflows(setup)
+        if workflow.runs_in_queue(branch)
+    ]
+    return [each for each in wanted or _what_ran(pull, Wait.RAN_ON_PULL) if entry.lacks(each)]
+
+
+def asked_earlier(
+    head: Tested, earlier: Sequence[Tested], setup: Setup
+) -> tuple[list[Awaited], list[str]]:
+    """Of what was asked for on earlier heads, oldest first: what is due again, and what passed."""
+    last = {job.name: (job, each) for each in earlier for job in each.tests}
+    here = {job.name for job in head.jobs if job.status is not Status.NOT_RUN or job.cell}
+    suites_that_passed = {j.cell.suite for j, _ in last.values() if j.cell and _passed(j)}
+    due, passed = [], []
+    for job, then in last.values():
+        asked = _as_asked(job, then.runs.get(job.run_id or 0), head, setup)
+        cannot_run = job.cell and job.status is Status.NOT_RUN and job.finished_at
+        if asked is None or job.name in here:
+            continue
+        if not _passed(job) and not (cannot_run and asked.suite in suites_that_passed):
+            due.append(asked)
+        elif job.cell or job.run_id:
+            passed.append(asked.name)
+    suites_here = {SUITE_PREFIX + job.cell.suite for job in head.jobs if job.cell}
+    left_out = suites_here | {each.name for each in due}
+    return due, [name for name in dict.fromkeys(passed) if name not in left_out]
+
+
+def is_left_out(head: Tested, setup: Setup) -> bool:
+    """The base's own filters and conditions keep this change from every testing workflow."""
+    starts = [each.start_for(setup.change) for each in _needed_workflows(setup)]
+    skipped = any(
+        job.status is Status.NOT_RUN and job.role is Role.REQUIRED and not job.is_chore
+        for job in head.jobs
+    )
+    unsure = setup.unread or Start.PERHAPS in starts
+    return not head.tests and (skipped or (Start.FILTERED_OUT in starts and not unsure))
+
+
+def unfinished_job(name: str, run: Run, setup: Setup) -> Job:
+    """With its role. `name` is the one that GitHub lists."""
+    job = Job("", f"{run.workflow} / {name}", Provider.ACTIONS, Status.RUNNING, run_id=run.id)
+    return with_role(job, run, setup, Status.RUNNING)
+
+
+def has_required_jobs_to_come(
+    run: Run, listed: Sequence[Job], usual: Iterable[str], setup: Setup
+) -> bool:
+    """GitHub lists no job that still waits for another, so the file or the base names those."""
+    if workflow := setup.workflow_of(run):
+        seen = {each.id for job in listed for each in setup.declared(job, run)}
+        unseen = [each for each in workflow.jobs if each.id not in seen and not each.may_fail]
+        to_come = {f"{run.workflow} / {each.name}" for each in unseen}
+    else:
+        to_come = {name for name in usual if name.startswith(f"{run.workflow} / ")}
+        to_come -= {job.name for job in listed}
+    return setup.is_changed(run.path) or not all(map(setup.is_optional, to_come))
+
+
+def unmatched_globs(seen: Iterable[str], setup: Setup) -> tuple[str, ...]:
+    """Those of `[jobs]` that fit no job that was seen, none in a workflow file, and no suite."""
+    jobs = setup.config.jobs
+    names = {*seen, *(SUITE_PREFIX + suite for suite in setup.config.suites)}
+
+    def fits(glob: str) -> bool:
+        declared = (_declares(workflow, glob) for workflow in setup.workflows.values())
+        return any(matches(glob, name) for name in names) or any(declared)
+
+    return tuple(glob for glob in (*jobs.required, *jobs.optional, *jobs.gates) if not fits(glob))
+
+
+def _declares(workflow: Workflow, glob: str) -> bool:
+    return any(matches(glob, f"{workflow.name} / {job.name}") for job in workflow.jobs)
+
+
+def _needed_workflows(setup: Setup) -> list[Workflow]:
+    def is_needed(workflow: Workflow) -> bool:
+        tests = (job for job in workflow.jobs if job.work is Work.TESTS and not job.may_fail)
+        return any(not setup.is_optional(f"{workflow.name} / {job.name}") for job in tests)
+
+    return list(filter(is_needed, setup.workflows.values()))
+
+
+def _is_undescribed(path: str, setup: Setup) -> bool:
+    return path in setup.unread or (setup.is_blind and path not in setup.workflows)
+
+
+def _what_ran(tested: Tested, why: Wait) -> list[Awaited]:
+    """Without the runs that somebody had to ask for."""
+    runs = (tested.runs.get(job.run_id or 0) for job in tested.tests if not job.cell)
+    workflows = (
+        of_workflow(run.workflow, run.path, why)
+        for run in runs
+        if run and run.event not in ("workflow_dispatch", "schedule")
+        if not sounds_like_chore(run.workflow)
+    )
+    return [*dict.fromkeys(workflows), *(Awaited(name, why) for name in sorted(tested.statuses))]
+
+
+def _as_asked(job: Job, run: Run | None, head: Tested, setup: Setup) -> Awaited | None:
+    """None for a job that no one has to ask for, or that this head has another answer to."""
+    if job.cell:
+        exists = _is_in_config(job.cell, setup)
+        return Awaited(SUITE_PREFIX + job.cell.suite, Wait.ASKED_EARLIER) if exists else None
+    if run is None:
+        is_reporting = _system_of(job.name) in map(_system_of, head.statuses)
+        return None if is_reporting else Awaited(job.name, Wait.ASKED_EARLIER)
+    asked = of_workflow(run.workflow, run.path, Wait.ASKED_EARLIER)
+    if run.event == "workflow_dispatch":
+        again = (
+            other.event == run.event and other.path == run.path for other in head.runs.values()
+        )
+        return None if any(again) else asked
+    if not head.lacks(asked):
+        return None
+    if workflow := setup.workflow_of(run):
+        return asked if workflow.start_for(setup.change) is Start.NOT_BY_ITSELF else None
+    return (
+        replace(asked, why=Wait.USUAL)
+        if _is_undescribed(run.path, setup) and not _passed(job)
+        else None
+    )
+
+
+def _is_in_config(cell: Cell, setup: Setup) -> bool:
+    suite = setup.config.suites.get(cell.suite)
+    return (
+        suite is not None
+        and list(suite.matrix) == [axis for axis, _ in cell.axes]
+        and all(value in suite.matrix[axis] for axis, value in cell.axes)
+    )
+
+
+def _system_of(status: str) -> str:
+    """`buildkite` for `buildkite/trainer/gpu`, and `ci/circleci` for `ci/circleci: gpu`."""
+    return status.partition(":")[0] if ":" in status else re.split(r"[/(]", status)[0]
+
+
+def _passed(job: Job) -> bool:
+    return job.status is Status.PASSED

@@ -1,0 +1,134 @@
+"""Which jobs are required, optional or gates, and which job stopped which."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from drci.arrange import grouped
+from drci.model import Job, Provider, Role, RoleSource, Run, Status
+from drci.verdict.executions import age
+from drci.verdict.setup import Setup, check_name, names_of
+from drci.workflow_files import Work
+
+PAPERWORK = re.compile(
+    r"codecov\b|coveralls\b|coverage/|codacy (diff )?coverage|codeclimate/.*coverage"
+    r"|(license/|verification/)?(cla|dco)\b|(easy|clahub|facebook |meta )cla\b|.*\bcla[ -]check$"
+    r"|(tide|wip|summary|bors|homu)$|mergify\b|rule: |queue: |kodiakhq\b|graphite / |aviator/"
+    r"|policy-bot\b|pullapprove\b|code-review/|coderabbit$|mergeable\b"
+    r"|ci/circleci: (.*/)?(hold|approve|approval|await[\w-]*approval)([-_][\w-]+)?$",
+    re.IGNORECASE,
+)
+# For jobs and workflows that no readable file describes.
+CHORE = re.compile(
+    r"\b(label(s|l?er)?|cla|dco|triage|welcome|greetings?|stale|assign|pr title"
+    r"|deploy|publish|release|pages|netlify|vercel|drci)\b",
+    re.IGNORECASE,
+)
+TESTING = re.compile(r"test|unit|gpu|build|lint|check|\bci$", re.IGNORECASE)
+NO_PASS = (Status.FAILED, Status.CANCELLED)
+
+
+def with_roles(jobs: Sequence[Job], runs: Mapping[int, Run], setup: Setup) -> list[Job]:
+    """`jobs` are all executions on a head, skipped ones too."""
+    cast = []
+    for run_id, together in grouped(jobs, lambda job: None if job.cell else job.run_id).items():
+        run = runs.get(run_id or 0)
+        last = {job.name: job for job in sorted(together, key=_attempt)}
+        together = [with_role(job, run, setup, last[job.name].status) for job in together]
+        cast += [
+            replace(job, stopped_by=_stopped_by(job, together, run, setup)) for job in together
+        ]
+    return cast
+
+
+def with_role(job: Job, run: Run | None, setup: Setup, outcome: Status) -> Job:
+    """`outcome` is that of the job's last attempt in the run."""
+    role, source = _worked_out(job, run, setup, outcome)
+    if role is Role.OPTIONAL and check_name(job, run) in setup.required_checks:
+        role, source = Role.REQUIRED, RoleSource.REQUIRED_CHECK
+    is_chore = _is_chore(job, run, setup)
+    if configured := setup.configured(names_of(job)):
+        given, glob = configured
+        # A gate is required too, so only its very name makes it an ordinary job.
+        if (role, given) != (Role.GATE, Role.REQUIRED) or glob == job.name:
+            role, source, is_chore = given, RoleSource.CONFIG, is_chore and glob != job.name
+    return replace(job, role=role, role_source=source, is_chore=is_chore)
+
+
+def sounds_like_chore(name: str) -> bool:
+    return bool(CHORE.search(name)) and not TESTING.search(name)
+
+
+def _worked_out(
+    job: Job, run: Run | None, setup: Setup, outcome: Status
+) -> tuple[Role, RoleSource]:
+    declared = setup.declared(job, run)
+    if declared and all(each.may_fail for each in declared):
+        return Role.OPTIONAL, RoleSource.WORKFLOW_FILE
+    if declared and all(each.work is Work.GATE for each in declared):
+        return Role.GATE, RoleSource.WORKFLOW_FILE
+    if (
+        run
+        and run.conclusion == "success"
+        and outcome in NO_PASS
+        and not setup.is_changed(run.path)
+    ):
+        return Role.OPTIONAL, RoleSource.RUN_RESULT
+    if not (job.run_id or job.cell) and PAPERWORK.match(job.name):
+        return Role.OPTIONAL, RoleSource.PAPERWORK
+    return Role.REQUIRED, RoleSource.DEFAULT
+
+
+def _is_chore(job: Job, run: Run | None, setup: Setup) -> bool:
+    if declared := setup.declared(job, run):
+        return all(each.work is Work.CHORE for each in declared)
+    name = check_name(job, run)
+    if run and run.event == "pull_request_target":
+        return not TESTING.search(name) or sounds_like_chore(run.workflow)
+    return job.provider != Provider.CELL and sounds_like_chore(name)
+
+
+def _stopped_by(
+    job: Job, together: Sequence[Job], run: Run | None, setup: Setup
+) -> tuple[str, ...]:
+    is_failed_gate = job.role is Role.GATE and job.status is Status.FAILED
+    if not is_failed_gate and not (run and job.status in (Status.NOT_RUN, Status.CANCELLED)):
+        return ()
+    at_the_time = {
+        other.name: other
+        for other in sorted(together, key=_attempt)
+        if other.name != job.name and (not run or other.attempt <= job.attempt)
+    }
+    suspects = [other for other in at_the_time.values() if _can_stop_others(other)]
+    if job.status is Status.CANCELLED:
+        return tuple(other.name for other in suspects if _failed_fast(other, job, run, setup))
+    return tuple(other.name for other in suspects if _is_needed(other, job, run, setup))
+
+
+def _can_stop_others(job: Job) -> bool:
+    """To the jobs that wait for it, one with `continue-on-error` has passed."""
+    may_fail = job.is_optional and job.role_source is not RoleSource.CONFIG
+    return job.status in NO_PASS and not may_fail
+
+
+def _failed_fast(failed: Job, cancelled: Job, run: Run | None, setup: Setup) -> bool:
+    """A run that a person or a newer run stopped is itself called cancelled."""
+    ours, theirs = ({each.id for each in setup.declared(job, run)} for job in (cancelled, failed))
+    same_matrix = bool(ours & theirs) or not (ours and theirs)
+    by_failure = failed.status is Status.FAILED and run and run.conclusion != "cancelled"
+    return bool(by_failure) and same_matrix and failed.role is not Role.GATE
+
+
+def _is_needed(other: Job, job: Job, run: Run | None, setup: Setup) -> bool:
+    if declared := setup.declared(job, run):
+        upstream = {name for each in declared for name in each.upstream}
+        theirs = {each.id for each in setup.declared(other, run)}
+        return bool(upstream & theirs) or (bool(upstream) and not theirs)
+    if job.role is Role.GATE:
+        return other.role is not Role.GATE
+    # A job that needs nothing is skipped at the start, before another can have failed.
+    return not (job.finished_at and other.finished_at) or job.finished_at >= other.finished_at
+
+
+def _attempt(job: Job) -> tuple[int, object]:
+    return job.attempt, age(job)
