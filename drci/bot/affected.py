@@ -12,7 +12,7 @@ from drci.github.errors import NotFoundError
 from drci.model import Finding, Job, Run, Summary
 from drci.providers.actions.jobs import COPY_OF_PULL
 from drci.verdict import age
-from drci.verdict.news import Place, Result, could_change, is_namesake
+from drci.verdict.news import Place, Result, could_change, depends_on_place
 
 
 def affected_by_commit(scope: Scope, sha: str, run: Run | None = None) -> FollowUps:
@@ -49,7 +49,7 @@ def affected_by_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
         is_below = summary.pull.below and summary.pull.below in pulls_at(result.job.sha)
         if is_below and (result.is_alike(finding) or finding.also_in_pull):
             return True
-        return could_change(finding, result, _place(scope, result.job, summary, finding))
+        return could_change(finding, result, _place(scope, result, summary, finding))
 
     return [
         Refresh(scope.repo.id, summary.pull.number)
@@ -74,9 +74,9 @@ def _forget_history_without(scope: Scope, branch: str, sha: str) -> None:
         scope.data.notes.drop(RECENT_HISTORY, branch)
 
 
-def _place(scope: Scope, job: Job, summary: Summary, finding: Finding) -> Place:
-    branch = scope.evidence_branch(summary.pull)
-    if job.branch != branch or not is_namesake(job, finding):
+def _place(scope: Scope, result: Result, summary: Summary, finding: Finding) -> Place:
+    job, branch = result.job, scope.evidence_branch(summary.pull)
+    if job.branch != branch or not depends_on_place(finding, result):
         return Place.ELSEWHERE
     tested = {summary.base_sha, *(other.base_sha for other in finding.jobs)}
     if any(_is_at_or_before(scope, job.sha, base) for base in tested if base):

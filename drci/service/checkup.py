@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -172,9 +172,7 @@ def _repository(app: App, settings: Settings, repo: Repo | None) -> str:
 def _jobs(app: App, settings: Settings, repo: Repo, lines: list[str]) -> None:
     """Also fills `lines` with the roles. It asks GitHub afresh, and not the service's caches."""
     scope = Scope(Bot(Store("sqlite://", utc_now), app, settings), repo)
-    store = Store(settings.database, utc_now)
-    with closing(store.database):
-        found = survey(scope, store.of(repo.id))
+    found = survey(scope, _job_names(settings, repo))
     lines += map(role_line, found.jobs)
     doubts = [
         f"{glob!r} in [jobs] matches no job that drci has seen" for glob in found.unmatched_globs
@@ -182,3 +180,12 @@ def _jobs(app: App, settings: Settings, repo: Repo, lines: list[str]) -> None:
     doubts += [f"{path} is invalid or too large, so it gives no roles" for path in found.unread]
     if doubts:
         raise DoubtError("; ".join(doubts))
+
+
+def _job_names(settings: Settings, repo: Repo) -> tuple[str, ...]:
+    """A database that cannot be opened has its own line."""
+    with suppress(UserError):
+        store = Store(settings.database, utc_now)
+        with closing(store.database):
+            return store.of(repo.id).history.newest_names()
+    return ()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from drci.store.rows import Rows, decode
 
 FAILED, PASSED = Status.FAILED.value, Status.PASSED.value
 FINISHED = (FAILED, PASSED)
+RESULTS_SEARCHED, NEWEST_COMMITS = 2000, 5
 
 
 @dataclass(frozen=True)
@@ -70,13 +72,23 @@ class History(Rows):
         query = self._select(name=name, branch=branch).order_by(self._c.at.desc())
         return self._load(Job, query.limit(limit))
 
-    def newest_names(self, among: int) -> tuple[str, ...]:
-        """Those of the jobs that passed last, and of those that failed last."""
+    def newest_commits(self, branch: str) -> list[str]:
+        """The few commits of the branch that have had a result last, newest first."""
+        rows = sorted((row for row in self._newest_results() if row.branch == branch), reverse=True)
+        return list(dict.fromkeys(row.sha for row in rows))[:NEWEST_COMMITS]
+
+    def newest_names(self) -> tuple[str, ...]:
+        """Those of the jobs that have had a result last."""
+        return tuple(sorted({row.name for row in self._newest_results()}))
+
+    def _newest_results(self) -> list[sa.Row[*tuple[Any, ...]]]:
+        columns = self._c.at, self._c.sha, self._c.branch, self._c.name
         newest = (
-            self._select(self._c.name, status=status).order_by(self._c.at.desc()).limit(among)
-            for status in FINISHED
+            self._select(*columns, status=each).order_by(self._c.at.desc()) for each in FINISHED
         )
-        return tuple(sorted({name for query in newest for name in self._database.values(query)}))
+        return [
+            row for query in newest for row in self._database.rows(query.limit(RESULTS_SEARCHED))
+        ]
 
     def _count(self, *conditions: sa.ColumnElement[bool]) -> int:
         return int(self._database.values(self._select(sa.func.count()).where(*conditions))[0])

@@ -65,9 +65,9 @@ class Pulls(Rows):
 
     def recent_summaries(self, since: datetime, limit: int) -> Iterator[Summary]:
         """Of the newest pull requests, open or closed. Each is read only when it is asked for."""
-        query = self._select(self._c.number).where(self._c.summary.is_not(None), self._c.at > since)
-        numbers = self._database.values(query.order_by(self._c.number.desc()).limit(limit))
-        return filter(None, map(self.summary, numbers))
+        query = self._select(self._c.number, self._c.at).where(self._c.number > 0)
+        rows = self._database.rows(query.order_by(self._c.number.desc()).limit(limit))
+        return filter(None, (self.summary(number) for number, at in rows if at > since))
 
     def _summaries(self, **equal: object) -> list[Summary]:
         query = self._select(self._c.summary, **equal).where(self._c.summary.is_not(None))

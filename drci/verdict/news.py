@@ -40,7 +40,13 @@ class Result:
         return not self.failed.isdisjoint(finding.signatures)
 
 
-def is_namesake(job: Job, finding: Finding) -> bool:
+def depends_on_place(finding: Finding, result: Result) -> bool:
+    """Finding out where a job ran costs a look-up, and mostly makes no difference."""
+    heeds_siblings = News.SIBLING_RESULT in REASONS[finding.reason].changed_by
+    return heeds_siblings or result.is_alike(finding) or _is_namesake(result.job, finding)
+
+
+def _is_namesake(job: Job, finding: Finding) -> bool:
     """It is one of the failed jobs, or the sibling in which the base has the failure."""
     return any(other and other.base_name == job.name for other in (*finding.jobs, finding.proof))
 
@@ -58,7 +64,9 @@ def _news(finding: Finding, result: Result, place: Place) -> News:
         news |= News.MOVE
     if not result.flaked.isdisjoint(finding.signatures):
         news |= News.FLAKE
-    if not is_namesake(result.job, finding):
+    if place is Place.UP_TO_THE_BASE:
+        news |= News.SIBLING_RESULT | (News.BASE_RESULT if alike else News.NOTHING)
+    if not _is_namesake(result.job, finding):
         return news
     ended = result.job.finished_at
     if ended and ended <= counted_until([finding.jobs[0], finding.proof]):

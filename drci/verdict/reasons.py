@@ -27,7 +27,9 @@ class News(Flag):
     COUNTED_RUN = auto()
     """The same job ran in the period over which the flakes are counted."""
     BASE_RESULT = auto()
-    """The same job ran on the tested base, or before it."""
+    """The same job, or one with the same failure, ran on the tested base or before it."""
+    SIBLING_RESULT = auto()
+    """Any job did."""
     LATER_FAILURE = auto()
     """The same job has the failure on a later commit of the base."""
     MOVE = auto()
@@ -55,6 +57,7 @@ NOTHING, SIGHTING = News.NOTHING, News.SIGHTING
 BASE = News.BASE_RESULT | News.LATER_FAILURE
 AN_EXCUSE = BASE | News.FLAKE
 ANY_NEWS_OF_IT = AN_EXCUSE | SIGHTING
+NEWS_OF_SIBLINGS = ANY_NEWS_OF_IT | News.SIBLING_RESULT
 THE_BASE_CHANGES = News.BASE_RESULT | News.FIX | News.MOVE
 
 # The most important comes first.
@@ -64,12 +67,12 @@ REASONS = {
     Reason.REPEATED_ON_RERUN: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
     Reason.ABSENT_ON_BASE: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
     Reason.IN_ADDED_FILE: Ground(Verdict.NEW, False, UNTIL_REPEATED, News.FLAKE),
-    Reason.SPREAD_FROM_SIBLING: Ground(Verdict.NEW, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.SPREAD_FROM_SIBLING: Ground(Verdict.NEW, False, UNTIL_REPEATED, NEWS_OF_SIBLINGS),
     Reason.FAILS_IN_OTHER_PULLS: Ground(
         Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE | SIGHTING
     ),
-    Reason.SIBLING_UNSETTLED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, AN_EXCUSE),
-    Reason.NO_BASE_RESULT: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
+    Reason.SIBLING_UNSETTLED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, NEWS_OF_SIBLINGS),
+    Reason.NO_BASE_RESULT: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, NEWS_OF_SIBLINGS),
     Reason.BASE_LOOKUP_FAILED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, ANY_NEWS_OF_IT),
     Reason.GATE_FAILED: Ground(Verdict.UNKNOWN, False, UNTIL_REPEATED, NOTHING),
     Reason.SWITCHED_OFF: Ground(Verdict.UNKNOWN, False, NEVER, NOTHING),
@@ -84,7 +87,9 @@ REASONS = {
         Verdict.FLAKY, True, NEVER, News.BASE_RESULT | SIGHTING
     ),
     Reason.FAILS_ON_BASE: Ground(Verdict.TRUNK, True, IF_TRANSIENT, THE_BASE_CHANGES),
-    Reason.MOVED_FROM_SIBLING: Ground(Verdict.TRUNK, True, IF_TRANSIENT, THE_BASE_CHANGES),
+    Reason.MOVED_FROM_SIBLING: Ground(
+        Verdict.TRUNK, True, IF_TRANSIENT, THE_BASE_CHANGES | News.SIBLING_RESULT
+    ),
     Reason.WAIVED: Ground(Verdict.KNOWN, True, IF_TRANSIENT, NOTHING),
     Reason.FLAKY_BY_EXPERIMENT: Ground(Verdict.FLAKY, True, ALWAYS, NOTHING),
     Reason.PASSED_ON_SAME_CODE: Ground(Verdict.FLAKY, True, NEVER, News.BASE_RESULT),

@@ -19,7 +19,8 @@ class Setup:
     """The base's files, by path."""
     unread: Collection[str] = ()
     """The paths of those that are invalid, or too large or too many to read."""
-    changed_files: Collection[str] = ()
+    changed_files: Collection[str] | None = ()
+    """None when they could not be listed."""
     required_checks: Collection[str] = ()
 
     @property
@@ -37,6 +38,8 @@ class Setup:
 
     def is_changed(self, path: str) -> bool:
         """The pull request changes this workflow, or a file that it may call."""
+        if self.changed_files is None:
+            return True
         workflow = self.workflows.get(path)
         calls_others = workflow is None or any("/" in job.id for job in workflow.jobs)
         changed = {file for file in self.changed_files if file.startswith(f"{FOLDER}/")}

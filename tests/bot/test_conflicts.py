@@ -30,8 +30,8 @@ def test_a_push_to_the_base_makes_and_ends_a_conflict_and_both_show(drci, repo):
 def test_looking_for_conflicts_is_paced_and_free_where_no_file_is_shared(drci, github, repo):
     pulls = [open_pull(repo) for _ in range(3)]
     drci.settle()
-    for _ in range(3):
-        commit(repo)
+    for text in "abc":
+        repo.push("main", {f"change_{number}.py": text for number in range(3)})
     drci.settle()
     times = sorted(at for at, *_ in drci.later)
     assert len(times) == len(pulls)

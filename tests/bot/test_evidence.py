@@ -80,9 +80,9 @@ def test_only_the_first_merge_line_counts(drci, repo):
 
 @pytest.mark.parametrize(
     ("event", "verdict"),
-    [("schedule", "trunk"), ("workflow_dispatch", "unknown"), ("pull_request_target", "unknown")],
+    [("schedule", "trunk"), ("workflow_dispatch", "trunk"), ("pull_request_target", "unknown")],
 )
-def test_only_push_and_schedule_runs_are_base_evidence(drci, repo, event, verdict):
+def test_only_runs_of_the_base_itself_are_base_evidence(drci, repo, event, verdict):
     repo.ci({"unit": SHAPES}, event=event)
     pr = failing_pull(repo, SHAPES)
     drci.settle()
@@ -268,7 +268,8 @@ def test_a_merge_group_gets_a_check(drci, repo, log, conclusion):
 
     run.finish("unit", "failure" if log else "success", log or "")
     drci.settle()
-    assert (group.check.conclusion, group.check.actions, pr.comments) == (conclusion, [], [])
+    assert (group.check.conclusion, group.check.actions) == (conclusion, [])
+    assert bool(pr.comments) == (conclusion == "failure")
 
 
 @pytest.mark.parametrize("skipped_run", [False, True])
@@ -280,10 +281,10 @@ def test_a_merge_group_on_which_nothing_runs_does_not_stall(drci, repo, skipped_
     assert group.check.conclusion == "success"
 
 
-def test_a_merge_group_is_no_base_evidence(drci, repo):
+def test_a_merge_group_is_evidence_for_the_commit_that_it_became(drci, repo):
     group = open_pull(repo).enqueue()
     group.ci({"unit": SHAPES})
     group.destroy("merged")
     pr = failing_pull(repo, SHAPES)
     drci.settle()
-    assert verdicts(pr) == ["unknown"]
+    assert verdicts(pr) == ["trunk"]

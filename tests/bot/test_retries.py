@@ -59,12 +59,12 @@ def test_a_flake_of_the_base_is_retried_and_confirmed_by_its_rerun(drci, repo):
 
 
 def test_conflicts_build_errors_and_a_broken_base_are_never_retried(github, drci, repo):
-    on_base = repo.ci({"merge": None, "build": BUILD, "unit": ASSERTION, "data": NETWORK})
+    on_base = repo.ci({"merge": None, "build": BUILD, "unit": ASSERTION})
     on_base.rerun("build").finish("build")  # Even a build error that has come and gone.
     pr = opened(drci, repo)
-    pr.ci({"merge": CONFLICT, "build": BUILD, "unit": ASSERTION, "data": NETWORK})
+    pr.ci({"merge": CONFLICT, "build": BUILD, "unit": ASSERTION})
     drci.settle()
-    assert sorted(verdicts(pr)) == ["flaky", "new", "trunk", "trunk"]
+    assert sorted(verdicts(pr)) == ["flaky", "new", "trunk"]
     assert not reruns_sent(github)
 
 

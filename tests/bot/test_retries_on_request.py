@@ -42,6 +42,7 @@ def test_the_author_reruns_what_the_words_name(drci, repo):
         assert run.running == expected
         play(run, {name: RESULTS[name] for name in expected})
 
+    pr = approved(drci, repo)
     run = pr.ci(RESULTS)
     assert say(drci, pr, "/drci rerun Flaky", "contributor") == ""
     assert run.running == ["data"]

@@ -240,6 +240,7 @@ def test_the_config_comes_from_the_default_branch_only(drci, repo):
     assert page(pr).headline == "❓ Not known whether 1 failure comes from this PR"
 
     configure(repo, OWN_RULE)
+    pr.push({"again.py": ""})
     pr.ci({"unit": NO_CACHE})
     drci.settle()
     assert verdicts(pr) == ["infra"]

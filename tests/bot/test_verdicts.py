@@ -79,7 +79,7 @@ def test_a_base_that_gets_fixed_asks_for_a_fresh_run(drci, repo):
 
 
 def test_with_no_result_on_the_base_it_is_unknown_however_common_the_failure(drci, repo):
-    repo.ci({"another job": SHAPES})
+    repo.ci({"another job": None})
     failing_pull(repo, SHAPES)
     pr = failing_pull(repo, SHAPES)
     drci.settle()
@@ -203,6 +203,7 @@ def test_a_flake_in_another_pull_changes_a_verdict_that_was_given_before_it(drci
 def test_a_pass_on_another_merge_is_no_flake(drci, repo):
     repo.ci({"unit": None})
     other = failing_pull(repo, ORDER)
+    commit(repo, {"unit": None})
     other.ci({"unit": None})
     pr = failing_pull(repo, ORDER)
     drci.settle()

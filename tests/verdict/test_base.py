@@ -51,7 +51,7 @@ def test_a_broken_base_excuses_only_what_it_has():
     [
         {"branch": None, "pull": 9},  # a fork's branch called main, or a dispatched cell
         {"branch": "release"},
-        {"name": "sibling"},
+        {"name": "in another CI system", "provider": "circleci"},
         {"experiment": True},
         {"on_cpu": True},
         {"status": Status.CANCELLED},

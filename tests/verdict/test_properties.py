@@ -6,7 +6,7 @@ from random import Random
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drci.model import Answer, Category, Commit, Gap, Reason, Status
+from drci.model import Answer, Category, Commit, Gap, Reason, Status, Verdict
 from drci.verdict import conclude, judge, newest
 from drci.verdict.news import Place, Result, could_change
 from tests.verdict.stories import (
@@ -85,8 +85,9 @@ def test_nothing_is_excused_without_a_proof(seed):
         if not finding.excused:
             continue
         proof, failed = finding.proof, finding.jobs[0]
-        assert proof.name == failed.name
-        if finding.reason is Reason.FAILS_ON_BASE:
+        assert (proof.name == failed.name) != (finding.reason is Reason.MOVED_FROM_SIBLING)
+        if finding.verdict is Verdict.TRUNK:
+            assert finding.failure.category is not Category.INFRA
             assert (proof.branch, proof.gap, finding.failure.vague) == ("main", None, False)
             assert proof.sha in ("c2", "c4", "c5")
             assert finding.failure in proof.failures

@@ -11,7 +11,6 @@ from drci.model import Commit, Job, Provider, Pull, Status
 from drci.verdict import age
 
 PASSING_LOGS_READ = 2
-COMMITS_THAT_ARE_RECENT = 10
 
 
 def tested_base(scope: Scope, pull: Pull, job: Job, jobs: Sequence[Job]) -> str:
@@ -59,12 +58,6 @@ def recent_history(scope: Scope, branch: str) -> tuple[Commit, ...]:
         return commits
 
     return scope.data.notes.remember(RECENT_HISTORY, branch, fetch)
-
-
-def names_lately_run(scope: Scope, branch: str) -> set[str]:
-    shas = [commit.sha for commit in recent_history(scope, branch)[:COMMITS_THAT_ARE_RECENT]]
-    jobs = scope.data.jobs.on_commits(shas)
-    return {job.name for job in jobs if job.branch == branch and job.status is not Status.NOT_RUN}
 
 
 def _is_on_branch(scope: Scope, sha: str, branch: str) -> bool:

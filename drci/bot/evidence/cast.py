@@ -1,5 +1,6 @@
 """Give a head's jobs their roles, and find those whose result proves less than it seems to."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from drci.arrange import grouped
@@ -23,10 +24,11 @@ SKIPPED_EVERYTHING = (NotRun.ALL_SKIPPED.text(), NotRun.NO_TESTS.text())
 
 
 def cast(scope: Scope, head: Head, setup: Setup) -> Head:
-    jobs = with_roles([*_with_same_merges(scope, head), *head.skipped], head.runs, setup)
+    jobs = with_roles([*head.jobs, *head.skipped], head.runs, setup)
     jobs = with_switched_off(jobs, head.runs, setup)
     by_absence = grouped(jobs, lambda job: is_skipped(job) or job.doubt is not None)
-    head = replace(head, jobs=by_absence.get(False, []), skipped=by_absence.get(True, []))
+    ran = _with_same_merges(scope, by_absence.get(False, []))
+    head = replace(head, jobs=ran, skipped=by_absence.get(True, []))
     unfinished = [
         run for run in head.runs.values() if not run.conclusion and not run.awaits_approval
     ]
@@ -35,20 +37,23 @@ def cast(scope: Scope, head: Head, setup: Setup) -> Head:
     return head if head.running else replace(head, jobs=_with_empty_passes(scope, head))
 
 
-def _with_same_merges(scope: Scope, head: Head) -> list[Job]:
-    """A label or a reopening starts a second run. On the same merge, it is a rerun."""
-    merged = sorted(
-        (job for job in head.jobs if job.run_id and job.code.startswith("run:")), key=age
+def _with_same_merges(scope: Scope, jobs: Sequence[Job]) -> list[Job]:
+    """A label or a reopening starts a second run. On the same merge, it is a rerun.
+
+    Not so for housekeeping, which judges that very label.
+    """
+    merged = (
+        job for job in jobs if job.run_id and not (job.is_from_push or job.is_chore or job.cell)
     )
     codes: dict[str, str] = {}
-    for executions in grouped(merged, lambda job: job.name).values():
+    for executions in grouped(sorted(merged, key=age), lambda job: job.name).values():
         runs = grouped(executions, lambda job: job.code)
         if len(runs) > 1 and any(job.status is Status.FAILED for job in executions):
             first_on: dict[str, str] = {}
             for code, attempts in runs.items():
-                if claimed := base.claimed_base(scope, attempts[0], head.jobs):
+                if claimed := base.claimed_base(scope, attempts[0], jobs):
                     codes |= {job.key: first_on.setdefault(claimed, code) for job in attempts}
-    return [replace(job, code=codes.get(job.key, job.code)) for job in head.jobs]
+    return [replace(job, code=codes.get(job.key, job.code)) for job in jobs]
 
 
 def _needs_no_wait(scope: Scope, run: Run, head: Head, setup: Setup) -> bool:
@@ -71,8 +76,13 @@ def _needs_no_wait(scope: Scope, run: Run, head: Head, setup: Setup) -> bool:
     if required or not running or (run.attempt > 1 and _has_unlisted_rerun(run, head)):
         return False
     listed_jobs = [*(job for job in head.tested.jobs if job.run_id == run.id), *running.values()]
-    usual = () if workflow else base.names_lately_run(scope, scope.evidence_branch(head.pull))
+    usual = () if workflow else _names_on_base(scope, head)
     return not has_required_jobs_to_come(run, listed_jobs, usual, setup)
+
+
+def _names_on_base(scope: Scope, head: Head) -> set[str]:
+    shas = scope.data.history.newest_commits(scope.evidence_branch(head.pull))
+    return {job.name for job in scope.data.jobs.on_commits(shas) if not is_skipped(job)}
 
 
 def _has_unlisted_rerun(run: Run, head: Head) -> bool:

@@ -18,7 +18,6 @@ from drci.verdict.untested import never_started
 
 EARLIER_HEADS = 20
 PULLS_COMPARED, PULLS_SEARCHED, LATELY = 5, 20, timedelta(days=14)
-JOBS_SEARCHED_FOR_NAMES = 5000
 TIME_TO_START = timedelta(minutes=10)
 
 
@@ -101,9 +100,9 @@ def _on_base(scope: Scope, pull: Pull, setup: Setup) -> list[Tested]:
     if not (setup.is_blind or setup.unread):
         return []
     branch = scope.evidence_branch(pull)
-    for commit in base.recent_history(scope, branch)[: base.COMMITS_THAT_ARE_RECENT]:
-        runs = {run.id: run for run in testing_runs(scope, commit.sha) if run.event == "push"}
-        jobs = [job for job in scope.data.jobs.on(commit.sha) if job.branch == branch]
+    for sha in scope.data.history.newest_commits(branch):
+        runs = {run.id: run for run in testing_runs(scope, sha) if run.event == "push"}
+        jobs = [job for job in scope.data.jobs.on(sha) if job.branch == branch]
         pushed = [job for job in jobs if job.run_id in runs or not (job.run_id or job.cell)]
         if (tested := Tested(runs, with_roles(pushed, runs, setup))).tests:
             return [tested]
@@ -139,9 +138,7 @@ def _unmatched_globs(scope: Scope, here: Tested, setup: Setup) -> tuple[str, ...
     names = [job.name for job in here.jobs]
     if not expected.unmatched_globs(names, setup):
         return ()
-    lately = scope.data.notes.remember(
-        JOB_NAMES, "", lambda: scope.data.history.newest_names(JOBS_SEARCHED_FOR_NAMES)
-    )
+    lately = scope.data.notes.remember(JOB_NAMES, "", scope.data.history.newest_names)
     return expected.unmatched_globs([*names, *lately], setup)
 
 
@@ -152,7 +149,7 @@ def _with_switched_off(
     changed = [
         each
         for each in expectation.awaited
-        if each.path in setup.changed_files and each.why in (Wait.TRIGGERED, Wait.USUAL)
+        if each.path in (setup.changed_files or ()) and each.why in (Wait.TRIGGERED, Wait.USUAL)
     ]
     if not changed or pull.conflicts:
         return expectation

@@ -54,12 +54,13 @@ def gather(scope: Scope, head: Head) -> Evidence:
     elsewhere = [job for job in sightings if job.pull != pull.number]
     flaky = {job.name for job in elsewhere if job.status is Status.PASSED}
     others = (scope.data.pulls.get(number) for number in {job.pull or 0 for job in elsewhere})
+    changes = changes_of(scope, pull) or {}
     return replace(
         evidence,
         sightings=sightings,
         recent_runs={name: scope.data.jobs.run_times(name, since, own_heads) for name in flaky},
         below=below,
-        added_files={name for name, change in changes_of(scope, pull).items() if change == "added"},
+        added_files={name for name, change in changes.items() if change == "added"},
         authors={other.number: other.author for other in others if other},
     )
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from drci.bot.notes import PULL_CHANGES, REQUIRED_CHECKS, WORKFLOW_FILE, WORKFLOW_FILES
 from drci.bot.scope import Scope
-from drci.github.errors import NotFoundError
+from drci.github.errors import RefusedError
 from drci.github.repository import Blob
 from drci.model import Pull
 from drci.verdict.setup import Setup
@@ -21,8 +21,8 @@ MOST_CHANGES_LISTED = 3000
 
 def load_setup(scope: Scope, pull: Pull, paths_that_ran: Collection[str]) -> Setup:
     workflows, unread = workflows_of(scope, scope.evidence_branch(pull), paths_that_ran)
-    changed = tuple(changes_of(scope, pull))
-    files = changed if 0 < len(changed) < MOST_CHANGES_LISTED else None
+    changed = changes_of(scope, pull)
+    files = tuple(changed) if changed and len(changed) < MOST_CHANGES_LISTED else None
     change = Change(pull.number, pull.base_branch, pull.head_branch, pull.from_fork, files)
     required = scope.data.notes.remember(
         REQUIRED_CHECKS, pull.base_branch, lambda: scope.github.required_checks(pull.base_branch)
@@ -54,12 +54,12 @@ def workflows_of(
     return workflows, [blob.path for blob in blobs if blob.path not in workflows]
 
 
-def changes_of(scope: Scope, pull: Pull) -> dict[str, str]:
-    """What happens to each file: added, modified, removed and so on."""
+def changes_of(scope: Scope, pull: Pull) -> dict[str, str] | None:
+    """What happens to each file: added, modified, removed and so on. None if GitHub won't say."""
     fetch = partial(scope.github.pull_files, pull.number)
-    with suppress(NotFoundError):
+    with suppress(RefusedError):
         return scope.data.notes.remember(PULL_CHANGES, diff_of(pull), fetch)
-    return {}
+    return None
 
 
 def diff_of(pull: Pull) -> str:

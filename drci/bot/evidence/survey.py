@@ -1,13 +1,12 @@
 """The roles of a repository's jobs, with no pull request in hand."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from drci.bot.evidence.expect import JOBS_SEARCHED_FOR_NAMES
 from drci.bot.evidence.setup import workflows_of
 from drci.bot.scope import Scope
 from drci.model import Job, Provider, Run, Status
-from drci.store import RepoStore
 from drci.verdict.expected import unfinished_job, unmatched_globs
 from drci.verdict.roles import with_role
 from drci.verdict.setup import Setup
@@ -24,14 +23,14 @@ class Survey:
     unmatched_globs: tuple[str, ...]
 
 
-def survey(scope: Scope, stored: RepoStore) -> Survey:
+def survey(scope: Scope, seen: Collection[str]) -> Survey:
+    """`seen` has the names of the jobs that ran lately."""
     branch = scope.repo.default_branch
     workflows, unread = workflows_of(scope, branch)
     any_pull = Change(1, branch, "topic", from_fork=False, files=None)
     setup = Setup(
         any_pull, scope.config, workflows, unread, (), scope.github.required_checks(branch)
     )
-    seen = stored.history.newest_names(JOBS_SEARCHED_FOR_NAMES)
     started = [
         each for each in workflows.values() if each.start_for(any_pull) is not Start.NOT_BY_ITSELF
     ]

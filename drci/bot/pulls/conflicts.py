@@ -64,7 +64,7 @@ def changed_on_both_sides(scope: Scope, pull: Pull) -> tuple[str, ...]:
 
     def fetch() -> tuple[str, ...]:
         on_base = scope.github.compare(pull.head_sha, pull.base_branch).files
-        return tuple(sorted(set(on_base).intersection(changes_of(scope, pull))))
+        return tuple(sorted(set(on_base).intersection(changes_of(scope, pull) or ())))
 
     with suppress(ApiError):
         return scope.data.notes.remember(ON_BOTH_SIDES, diff_of(pull), fetch)

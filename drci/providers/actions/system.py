@@ -34,7 +34,7 @@ class Actions(CiSystem):
         # A job that no runner took, or that hit its time limit, is also called cancelled.
         stopped = job.status is Status.CANCELLED
         told = annotated_failures(annotations()) if stopped else ()
-        if not job.host and any(failure.category is Category.INFRA for failure in told):
+        if any(failure.category is Category.INFRA for failure in told):
             return JobFiles(annotations=annotations)
         if stopped and not any(failure.category is Category.TIMEOUT for failure in told):
             return None
