@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.adoption.user import ROOT, environment, invoke, writes
+from tests.bot.shapes import add_workflow, gate
 from tests.harness import free_port, settings_for
 from tests.programs import need
 
@@ -125,3 +126,17 @@ def test_executors_that_lack_their_programs(doctor, tmp_path):
     assert re.match("FAIL no sandbox.*install bubblewrap", lines["local executor"])
     assert re.match("FAIL cannot run sinfo.*install Slurm", lines["slurm executor"])
     assert doctor(**both, unsafe_run_without_sandbox=True)["local executor"].startswith("warn")
+
+
+def test_it_shows_roles_and_warns_of_what_gives_none(repo, doctor):
+    add_workflow(repo, unit="", all_green=gate("unit"))
+    assert (
+        doctor("--roles")["acme/trainer"] == "ok CI / all-green: gate (its workflow file says so)"
+    )
+
+    files = {
+        ".github/drci.toml": '[jobs]\ngates = ["CI / al-green"]',
+        ".github/workflows/a.yml": "[",
+    }
+    repo.push("main", files)
+    assert re.search(r"warn 'CI / al-green' .* matches no job.*a.yml is invalid", trouble(doctor()))

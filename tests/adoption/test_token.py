@@ -15,6 +15,7 @@ from tests.adoption.user import (
     shell,
     writes,
 )
+from tests.bot.shapes import add_workflow, gate
 from tests.fake_github import FakeGitHub
 from tests.harness import free_port, summary
 
@@ -182,3 +183,18 @@ def test_a_token_that_cannot_post_still_prints(github, repo, pr, env):
     result = invoke(env, "pr", pr.html_url, "--post")
     assert "write pull requests for --post" in complaint(result)
     assert BROKEN in result.stdout
+
+
+def test_it_can_show_the_roles_that_it_worked_out(repo, env):
+    add_workflow(repo, unit="", preview="continue-on-error: true", all_green=gate("unit"))
+    add_workflow(repo, "GPU", gpu="")
+    pr = repo.open_pull({"train.py": "steps = 2\n"})
+    pr.ci({"unit": None, "preview": None, "all-green": None})
+    repo.status(pr.head, "tide", "pending")
+    assert invoke(env, "pr", f"acme/trainer#{pr.number}", "--roles").stdout.splitlines() == [
+        "CI / all-green: gate (its workflow file says so)",
+        "CI / preview: optional (its workflow file says so)",
+        "CI / unit: required (nothing says otherwise)",
+        "tide: optional (it is a known paperwork status)",
+        "GPU / *: awaited (its triggers fit)",
+    ]

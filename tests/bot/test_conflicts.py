@@ -45,7 +45,9 @@ def test_looking_for_conflicts_is_paced_and_free_where_no_file_is_shared(drci, g
 
 
 def test_a_conflict_is_reported_when_its_files_cannot_be_listed(drci, github, repo):
-    github.fail("GET", "/files$", 422, message="The diff is taking too long to generate")
+    github.fail(
+        "GET", "/files$", 422, times=1000, message="The diff is taking too long to generate"
+    )
     pr = repo.open_pull({"train.py": "steps = 2\n"})
     repo.push("main", {"train.py": "steps = 3\n"})
     drci.settle()

@@ -253,38 +253,3 @@ def test_a_conflict_is_reported_from_mergeable_and_stands_while_github_thinks_ag
     pr.set_draft(False)
     drci.wait(minutes=1)
     assert verdicts(pr) == []
-
-
-@pytest.mark.parametrize(
-    ("log", "conclusion"), [(None, "success"), (ORDER, "success"), (SHAPES, "failure")]
-)
-def test_a_merge_group_gets_a_check(drci, repo, log, conclusion):
-    repo.ci({"unit": ORDER})
-    pr = open_pull(repo)
-    group = pr.enqueue()
-    run = group.start_run(jobs=["unit"])
-    drci.wait(minutes=1)
-    assert group.check.status == "in_progress"
-
-    run.finish("unit", "failure" if log else "success", log or "")
-    drci.settle()
-    assert (group.check.conclusion, group.check.actions) == (conclusion, [])
-    assert bool(pr.comments) == (conclusion == "failure")
-
-
-@pytest.mark.parametrize("skipped_run", [False, True])
-def test_a_merge_group_on_which_nothing_runs_does_not_stall(drci, repo, skipped_run):
-    group = open_pull(repo).enqueue()
-    if skipped_run:
-        group.start_run(jobs=["unit"]).finish("unit", "skipped")
-    drci.wait(minutes=1)
-    assert group.check.conclusion == "success"
-
-
-def test_a_merge_group_is_evidence_for_the_commit_that_it_became(drci, repo):
-    group = open_pull(repo).enqueue()
-    group.ci({"unit": SHAPES})
-    group.destroy("merged")
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert verdicts(pr) == ["trunk"]

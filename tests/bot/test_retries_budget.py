@@ -104,3 +104,17 @@ def test_cancelling_a_cell_does_not_undo_what_it_has_used(drci, repo):
     run.finish("cell", "cancelled", "drci: running on 2 GPUs", minutes=50)
     drci.settle()
     assert "GPU budget is spent" in say(drci, pr, "/drci rerun", "contributor")
+
+
+@pytest.mark.parametrize(
+    ("limit", "is_retried"),
+    [("", True), ("gpu_minutes_per_pull = 240", False), ("gpu_minutes_per_day = 300", False)],
+)
+def test_only_the_default_limit_admits_a_first_retry_of_any_length(github, drci, limit, is_retried):
+    repo = repo_with(github, f"[retries]\nrunner_gpus = {{ x8 = 8 }}\n{limit}")
+    pr = opened(drci, repo)
+    run = pr.ci({"gpu": NETWORK}, labels=["x8"], minutes=45)
+    drci.settle()
+    assert bool(run.running) == is_retried
+    assert "is spent" not in summary(pr)
+    assert ("more GPU minutes than the budget allows" in summary(pr)) != is_retried

@@ -67,7 +67,7 @@ def use_everything(github, drci):
     wait_for_logs(drci, repo)
     conflict(drci, repo)
     break_the_base(drci, repo)
-    stale.enqueue()
+    stale.enqueue().destroy()
     miss_webhooks(github, drci, pr)
     stale.ci({"unit": None, "lint": None})
     repo.private = True

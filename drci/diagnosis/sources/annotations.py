@@ -12,6 +12,9 @@ from drci.model import Category, Diagnosis, Failure
 if TYPE_CHECKING:
     from drci.config import RepoRule
 
+# Actions says this of a job that was stopped for any reason.
+CANCELLATION = "operation was canceled"
+
 
 def diagnose_text(text: str, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
     """For a short message such as an annotation. What no rule explains gives no failure."""
@@ -27,15 +30,10 @@ def diagnose_text(text: str, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
 
 def annotated_failures(annotations: Iterable[str]) -> tuple[Failure, ...]:
     """Lost runners and time limits, which a log cannot tell."""
-    text = "\n".join(annotations)
+    text = "\n".join(each for each in annotations if CANCELLATION not in each)
     failures = diagnose_text(text).failures if text.strip() else ()
-    return tuple(
-        failure
-        for failure in failures
-        if failure.category in (Category.INFRA, Category.TIMEOUT) and not is_cancellation(failure)
-    )
+    return tuple(each for each in failures if each.category in (Category.INFRA, Category.TIMEOUT))
 
 
 def is_cancellation(failure: Failure) -> bool:
-    """Actions prints this for a job that was stopped for any reason."""
-    return "operation was canceled" in failure.text
+    return CANCELLATION in failure.text
