@@ -5,6 +5,7 @@ import pytest
 from tests.bot.commanding import NETWORK, findings
 from tests.bot.shapes import (
     CI_FILE,
+    ONLY_EXIT_1,
     PYTHON_MATRIX,
     PYTHONS,
     accept,
