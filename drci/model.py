@@ -149,6 +149,7 @@ class RoleSource(StrEnum):
     RUN_RESULT = auto()
     PAPERWORK = auto()
     REQUIRED_CHECK = auto()
+    OWN_TESTS = auto()
 
 
 class Doubt(StrEnum):
@@ -363,6 +364,7 @@ class Reason(StrEnum):
     SIBLING_UNSETTLED = auto()
     IN_ADDED_FILE = auto()
     FAILS_IN_OTHER_PULLS = auto()
+    FLAKE_STRUCK_TWICE = auto()
     GATE_FAILED = auto()
     ALL_SKIPPED = auto()
     SWITCHED_OFF = auto()
@@ -421,8 +423,11 @@ class Wait(StrEnum):
     """Why drci expects something that has not started."""
 
     TRIGGERED = auto()
+    PERHAPS = auto()
+    """Its triggers may fit."""
     COPY = auto()
     """It runs once the head is copied to the branch `pull-request/N`."""
+    DRAFT = auto()
     APPROVAL = auto()
     USUAL = auto()
     ASKED_EARLIER = auto()
@@ -443,10 +448,7 @@ class Awaited:
     why: Wait
     path: str | None = None
     """The file of a workflow."""
-
-    @property
-    def suite(self) -> str | None:
-        return self.name.removeprefix(SUITE_PREFIX) if self.name.startswith(SUITE_PREFIX) else None
+    suite: str | None = None
 
 
 @dataclass(frozen=True)
@@ -543,6 +545,9 @@ class Summary:
     conclusion: Conclusion | None = None
     """None while the check waits."""
     awaited: tuple[Awaited, ...] = ()
+    overdue: bool = False
+    """What is awaited has had time enough to start."""
+    running_workflows: tuple[str, ...] = ()
     untested: tuple[str, ...] = ()
     """The required jobs whose tests did not all run, which keeps the check from passing."""
     nothing_to_test: bool = False

@@ -89,6 +89,7 @@ TREE = Cache("tree", str)
 LANDED_PULL = Cache("landed-pull", int)
 ANCESTRY = Cache("ancestry", tuple[Commit, ...])
 SEARCHED = Cache("searched", bool, timedelta(minutes=10))
+STATUSES_SYNCED = Cache("statuses-synced", bool, timedelta(minutes=10))
 SYNCED = Cache("synced", bool, timedelta(days=1))
 # By branch, and by branch and commit or job name.
 RECENT_HISTORY = Cache("recent-history", tuple[Commit, ...], UNTIL_A_WEBHOOK)

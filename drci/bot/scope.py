@@ -113,6 +113,7 @@ class Scope:
             links=Links(None if self.bot.stateless else settings.public_url),
             templates_dir=settings.templates_dir,
             stateless=self.bot.stateless,
+            jobs=self.config.jobs.model_dump(),
         )
 
     def fetch_pull(self, number: int) -> Pull:

@@ -115,7 +115,10 @@ def run_of(run: Json, workflow: Json | None = None) -> Run:
     """`workflow` is the run's workflow. It is needed only where the run `may_be_renamed`."""
     head_repo = run.get("head_repository") or {}
     # A run that waits for a maintainer's approval is called completed, but has not begun.
-    awaits_approval = "action_required" in (run["status"], run["conclusion"])
+    awaits_approval = run["status"] == "waiting" or "action_required" in (
+        run["status"],
+        run["conclusion"],
+    )
     ended = run["status"] == "completed" and not awaits_approval
     return Run(
         id=run["id"],

@@ -27,6 +27,9 @@ CHECKOUT_LINES = (
 )
 CHECKOUT_STEP = re.compile(r"##\[group\]Run actions/checkout@|Syncing repository: ")
 
+OWN_COMMAND = r"(?:##\[group\]Run |\++ |\$ )? *(?:gh|git) [^\r\n]{0,300}"
+FETCH_OF_A_PULL = re.compile(r"gh pr checkout|git (?:fetch|pull) .*\bpull/")
+
 NAME = r"[A-Za-z0-9][A-Za-z0-9._-]{0,79}"
 VERSION = r"[0-9][A-Za-z0-9.+!]{0,59}"
 PIP_INSTALLED = rf"Successfully installed(?: {NAME}-{VERSION})+\r?$"
@@ -52,10 +55,17 @@ class Skim:
     """The normalised name and last version of what pip or uv installed, by name."""
     no_tests: NoTests | None = None
     """Set when a test runner reported, and not one test ran."""
+    fetched_a_pull: bool = False
+    """A command of the job's own got a pull request's code, whatever it had checked out."""
 
 
 def skim(log: Path) -> Skim:
-    return Skim(tuple(islice(_checkouts(log), MAX_CHECKOUTS)), _packages(log), why_no_test_ran(log))
+    return Skim(
+        tuple(islice(_checkouts(log), MAX_CHECKOUTS)),
+        _packages(log),
+        why_no_test_ran(log),
+        any(map(FETCH_OF_A_PULL.search, find_lines(log, OWN_COMMAND))),
+    )
 
 
 def seen_to_pass(

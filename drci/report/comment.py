@@ -1,5 +1,6 @@
 """The summary comment of a pull request, and the same report without a pull request."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -14,10 +15,16 @@ MAX_COMMENT = 65_536
 ROOMS = (256, 160, 120, 90, 64, 48, 32, 20, 12, 8, 5, 3, 2, 1, 0)
 
 
-def render_summary(summary: Summary, style: Style) -> str:
+def render_summary(summary: Summary, style: Style, heads: Sequence[str] = ()) -> str:
     """The comment. It depends on nothing but its arguments, and always fits."""
-    limit = MAX_COMMENT - len(SUMMARY_MARKER) - 1
-    return f"{SUMMARY_MARKER}\n{fitted_summary(summary, style, lambda text: len(text) <= limit)}"
+    markers = SUMMARY_MARKER + (f"<!-- drci:heads {' '.join(heads)} -->" if heads else "")
+    limit = MAX_COMMENT - len(markers) - 1
+    return f"{markers}\n{fitted_summary(summary, style, lambda text: len(text) <= limit)}"
+
+
+def heads_in(comment: str) -> list[str]:
+    found = re.match(rf"{SUMMARY_MARKER}<!-- drci:heads((?: [0-9a-f]{{40}}){{1,10}}) -->", comment)
+    return found[1].split() if found else []
 
 
 def render_jobs(jobs: Sequence[Job], languages: Sequence[str]) -> str:

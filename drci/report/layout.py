@@ -14,6 +14,7 @@ from drci.model import (
     Job,
     Reason,
     RerunState,
+    Role,
     Status,
     Summary,
     Text,
@@ -189,6 +190,24 @@ class Report:
     @property
     def cancelled(self) -> list[Job]:
         return [job for job in self.required if job.status is Status.CANCELLED]
+
+    @property
+    def running_elsewhere(self) -> list[str]:
+        """The unfinished jobs of other CI systems, some of which never end."""
+        return [job.name for job in self.required if job.status is Status.RUNNING and not job.cell]
+
+    def may_be_a_gate(self, entry: Entry) -> bool:
+        """It names no test and no file, and ended after another job of its run had failed."""
+        if entry.places or len(entry.jobs) != 1 or entry.kind not in ("new", "unknown"):
+            return False
+        (job,) = entry.jobs
+        others = [
+            o for o in self.jobs if job.run_id and o.run_id == job.run_id and o.name != job.name
+        ]
+        ended = [other.finished_at for other in others if other.finished_at]
+        is_last = not job.finished_at or all(at <= job.finished_at for at in ended)
+        failed = any(other.status is Status.FAILED for other in others)
+        return job.role is Role.REQUIRED and not job.doubt and is_last and failed
 
     @property
     def held_by_base(self) -> list[Finding]:

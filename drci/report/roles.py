@@ -15,6 +15,7 @@ def role_lines(summary: Summary) -> list[str]:
     waits = phrases("en").waits
     return [
         *map(role_line, summary.jobs),
+        *(f"{plain(name)} / *: still running" for name in summary.running_workflows),
         *(f"{plain(each.name)}: awaited ({waits[each.why]})" for each in summary.awaited),
         *(f"{plain(glob)}: this glob of [jobs] matches no job" for glob in summary.unmatched_globs),
     ]

@@ -89,7 +89,10 @@ def _busy_summary() -> Summary:
         coverage=(Coverage(1, 2, 1), Coverage(1, 2, 2)),
         held_as_stale=STALENESS,
         config_error="error",
-        awaited=(Awaited("CI / *", Wait.TRIGGERED), Awaited("suite:suite", Wait.CONFIGURED)),
+        awaited=(
+            Awaited("CI / *", Wait.TRIGGERED),
+            Awaited("suite:suite", Wait.CONFIGURED, suite="suite"),
+        ),
         untested=(job.name,),
         passed_earlier=("suite:suite",),
         unmatched_globs=("glob",),

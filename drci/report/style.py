@@ -1,6 +1,7 @@
 """How a repository wants to be spoken to."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,13 @@ class Style:
     templates_dir: Path | None = None
     stateless: bool = False
     """drci runs as an Action or from a token, so `known`, `approve` and `compare` do not work."""
+    jobs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The lists of the repository's `[jobs]`."""
+
+    def jobs_line(self, key: str, glob: str) -> str:
+        """The line of `[jobs]` with one more glob. A JSON list of strings is TOML too."""
+        globs = list(dict.fromkeys([*self.jobs.get(key, ()), glob]))
+        return f"{key} = {json.dumps(globs, ensure_ascii=False)}"
 
     def render(self, name: str, **values: object) -> list[str]:
         """The template's text in each language."""

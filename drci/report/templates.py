@@ -1,6 +1,5 @@
 """Jinja2, set up so that whatever a template prints is inert unless the template marked it up."""
 
-import json
 import logging
 import re
 from collections.abc import Callable, Iterable
@@ -72,7 +71,6 @@ def environment(language: str, templates_dir: Path | None) -> Environment:
         block=_trusted(markdown.block),
         html_code=_trusted(markdown.html_code),
         link=_link,
-        jobs_line=_jobs_line,
         join=_join,
     )
     env.globals["language"] = language
@@ -115,11 +113,6 @@ def _inert(value: object) -> Markup:
 
 def _trusted(to_markdown: Callable[[Any], str]) -> Callable[[Any], Markup]:
     return lambda value: Markup(to_markdown(value))
-
-
-def _jobs_line(glob: str, key: str = "optional") -> Markup:
-    """The line of `[jobs]` that gives these jobs a role. A JSON string is a TOML string."""
-    return Markup(markdown.code(f"{key} = [{json.dumps(glob, ensure_ascii=False)}]"))
 
 
 def _link(label: object, url: str | None) -> Markup:

@@ -1,10 +1,14 @@
 """Where else a failure has been seen."""
 
 from collections import defaultdict
+from collections.abc import Sequence
+from datetime import timedelta
 
 from drci.model import Failure, Job, Pull, Status
 from drci.verdict.evidence import Evidence, Suspects
 from drci.verdict.executions import age, code_of, in_order, pass_among, shows
+
+AN_OUTAGE_LASTS = timedelta(hours=2)
 
 
 class Elsewhere:
@@ -22,6 +26,16 @@ class Elsewhere:
 
     def has(self, failure: Failure) -> bool:
         return bool(self._with(failure))
+
+    def has_alongside(self, failure: Failure, attempts: Sequence[Job]) -> bool:
+        """An outage or a bad host shows in other jobs too: at about that time, or on that host."""
+        first, last = age(attempts[0])[0], age(attempts[-1])[0]
+        hosts = {job.host for job in attempts}
+        return any(
+            max(first - age(job)[0], age(job)[0] - last) <= AN_OUTAGE_LASTS
+            or (job.host is not None and hosts == {job.host})
+            for job in self._with(failure)
+        )
 
     def flakes(self, failure: Failure) -> list[Job]:
         """One failed execution for each job and code on which it also passed, oldest first."""

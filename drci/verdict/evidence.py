@@ -35,6 +35,8 @@ class Evidence:
     added_files: Collection[str] = ()
     authors: Mapping[int, str] = field(default_factory=dict)
     """Of the pull requests in `sightings`."""
+    skipped: Collection[str] = ()
+    """The names of the jobs that their workflow skipped on the head."""
     running: bool = False
     """More jobs are going to end on the head."""
 

@@ -1,10 +1,9 @@
 """What must still run on a head before it can be green."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from drci.model import SUITE_PREFIX, Awaited, Cell, Job, Provider, Role, Run, Status, Wait
+from drci.model import SUITE_PREFIX, Awaited, Job, Provider, Role, Run, Status, Wait
 from drci.verdict.executions import newest
 from drci.verdict.roles import sounds_like_chore, with_role
 from drci.verdict.setup import ANY_JOB, Setup, check_name, matches, names_of
@@ -60,21 +59,43 @@ def by_approval(head: Tested) -> Iterator[Awaited]:
     return (of_workflow(run.workflow, run.path, Wait.APPROVAL) for run in waiting)
 
 
-def by_triggers(head: Tested, setup: Setup) -> Iterator[Awaited]:
+def by_triggers(head: Tested, setup: Setup, overdue: bool) -> Iterator[Awaited]:
+    """One that only may start is awaited if nothing else has tested the code, or for a while."""
+    is_unsure = not head.tests or (setup.change.files is None and not overdue)
     for workflow in _needed_workflows(setup):
-        if (why := WAITS.get(workflow.start_for(setup.change))) and workflow.path not in head.paths:
+        start = workflow.start_for(setup.change)
+        may_start = start is Start.PERHAPS and (
+            is_unsure or workflow.path in (setup.changed_files or ())
+        )
+        if (
+            why := Wait.PERHAPS if may_start else WAITS.get(start)
+        ) and workflow.path not in head.paths:
             yield of_workflow(workflow.name, workflow.path, why)
 
 
+def by_drafts(head: Tested, setup: Setup) -> Iterator[Awaited]:
+    """Tests that skip drafts are only put off, and marking a draft ready may start no run."""
+    for job in head.jobs:
+        declared = setup.declared(job, head.runs.get(job.run_id or 0))
+        if (
+            job.status is Status.NOT_RUN
+            and job.role is Role.REQUIRED
+            and not (job.stopped_by or job.doubt)
+        ):
+            tests = (each.condition for each in declared if each.work is Work.TESTS)
+            if any("pull_request.draft" in each and "&&" not in each for each in tests):
+                yield Awaited(job.name, Wait.DRAFT)
+
+
 def by_config(head: Tested, setup: Setup) -> Iterator[Awaited]:
-    """A job that was skipped has no result."""
-    ran = (job for job in head.jobs if job.status is not Status.NOT_RUN or job.cell or job.doubt)
-    names = {name for job in ran for name in names_of(job)}
-    suites = [SUITE_PREFIX + suite for suite in setup.config.suites]
+    """A job that was skipped has no result, and a gate or a chore does not stand in for it."""
+    suites = {SUITE_PREFIX + suite: suite for suite in setup.config.suites}
     for glob in setup.config.jobs.required:
         for wanted in [suite for suite in suites if matches(glob, suite)] or [glob]:
-            if not any(matches(wanted, name) for name in names):
-                yield Awaited(wanted, Wait.CONFIGURED)
+            named = [j for j in head.jobs if any(matches(wanted, name) for name in names_of(j))]
+            tests = [job for job in named if job.role is Role.REQUIRED and not job.is_chore]
+            if all(j.status is Status.NOT_RUN and not (j.cell or j.doubt) for j in tests or named):
+                yield Awaited(wanted, Wait.CONFIGURED, suite=suites.get(wanted))
 
 
 def by_required_checks(head: Tested, setup: Setup) -> Iterator[Awaited]:
@@ -88,7 +109,7 @@ def by_habit(head: Tested, lately: Sequence[Tested], setup: Setup) -> Iterator[A
     """What every one of these commits ran, where no readable file says what is due."""
     for each in _what_ran(lately[0], Wait.USUAL) if lately else ():
         if each.path:
-            undescribed = _is_undescribed(each.path, setup)
+            undescribed = is_undescribed(each.path, setup)
         else:
             undescribed = setup.is_blind or len(lately) >= PULLS_THAT_SHOW_A_HABIT
         if undescribed and head.lacks(each) and not any(other.lacks(each) for other in lately):
@@ -105,37 +126,15 @@ def in_queue(entry: Tested, branch: str, pull: Tested, setup: Setup) -> list[Awa
     return [each for each in wanted or _what_ran(pull, Wait.RAN_ON_PULL) if entry.lacks(each)]
 
 
-def asked_earlier(
-    head: Tested, earlier: Sequence[Tested], setup: Setup
-) -> tuple[list[Awaited], list[str]]:
-    """Of what was asked for on earlier heads, oldest first: what is due again, and what passed."""
-    last = {job.name: (job, each) for each in earlier for job in each.tests}
-    here = {job.name for job in head.jobs if job.status is not Status.NOT_RUN or job.cell}
-    suites_that_passed = {j.cell.suite for j, _ in last.values() if j.cell and _passed(j)}
-    due, passed = [], []
-    for job, then in last.values():
-        asked = _as_asked(job, then.runs.get(job.run_id or 0), head, setup)
-        cannot_run = job.cell and job.status is Status.NOT_RUN and job.finished_at
-        if asked is None or job.name in here:
-            continue
-        if not _passed(job) and not (cannot_run and asked.suite in suites_that_passed):
-            due.append(asked)
-        elif job.cell or job.run_id:
-            passed.append(asked.name)
-    suites_here = {SUITE_PREFIX + job.cell.suite for job in head.jobs if job.cell}
-    left_out = suites_here | {each.name for each in due}
-    return due, [name for name in dict.fromkeys(passed) if name not in left_out]
-
-
 def is_left_out(head: Tested, setup: Setup) -> bool:
     """The base's own filters and conditions keep this change from every testing workflow."""
     starts = [each.start_for(setup.change) for each in _needed_workflows(setup)]
     skipped = any(
         job.status is Status.NOT_RUN and job.role is Role.REQUIRED and not job.is_chore
         for job in head.jobs
+        if not job.stopped_by and not job.doubt
     )
-    unsure = setup.unread or Start.PERHAPS in starts
-    return not head.tests and (skipped or (Start.FILTERED_OUT in starts and not unsure))
+    return not head.tests and (skipped or Start.FILTERED_OUT in starts)
 
 
 def unfinished_job(name: str, run: Run, setup: Setup) -> Job:
@@ -150,7 +149,15 @@ def has_required_jobs_to_come(
     """GitHub lists no job that still waits for another, so the file or the base names those."""
     if workflow := setup.workflow_of(run):
         seen = {each.id for job in listed for each in setup.declared(job, run)}
-        unseen = [each for each in workflow.jobs if each.id not in seen and not each.may_fail]
+        # A gate that waits only for optional jobs has nothing to add, unless one was skipped.
+        gates_count = any(job.status is Status.NOT_RUN for job in listed)
+        unseen = [
+            each
+            for each in workflow.jobs
+            if each.id not in seen
+            and not each.may_fail
+            and (gates_count or each.work is not Work.GATE)
+        ]
         to_come = {f"{run.workflow} / {each.name}" for each in unseen}
     else:
         to_come = {name for name in usual if name.startswith(f"{run.workflow} / ")}
@@ -182,7 +189,7 @@ def _needed_workflows(setup: Setup) -> list[Workflow]:
     return list(filter(is_needed, setup.workflows.values()))
 
 
-def _is_undescribed(path: str, setup: Setup) -> bool:
+def is_undescribed(path: str, setup: Setup) -> bool:
     return path in setup.unread or (setup.is_blind and path not in setup.workflows)
 
 
@@ -196,46 +203,3 @@ def _what_ran(tested: Tested, why: Wait) -> list[Awaited]:
         if not sounds_like_chore(run.workflow)
     )
     return [*dict.fromkeys(workflows), *(Awaited(name, why) for name in sorted(tested.statuses))]
-
-
-def _as_asked(job: Job, run: Run | None, head: Tested, setup: Setup) -> Awaited | None:
-    """None for a job that no one has to ask for, or that this head has another answer to."""
-    if job.cell:
-        exists = _is_in_config(job.cell, setup)
-        return Awaited(SUITE_PREFIX + job.cell.suite, Wait.ASKED_EARLIER) if exists else None
-    if run is None:
-        is_reporting = _system_of(job.name) in map(_system_of, head.statuses)
-        return None if is_reporting else Awaited(job.name, Wait.ASKED_EARLIER)
-    asked = of_workflow(run.workflow, run.path, Wait.ASKED_EARLIER)
-    if run.event == "workflow_dispatch":
-        again = (
-            other.event == run.event and other.path == run.path for other in head.runs.values()
-        )
-        return None if any(again) else asked
-    if not head.lacks(asked):
-        return None
-    if workflow := setup.workflow_of(run):
-        return asked if workflow.start_for(setup.change) is Start.NOT_BY_ITSELF else None
-    return (
-        replace(asked, why=Wait.USUAL)
-        if _is_undescribed(run.path, setup) and not _passed(job)
-        else None
-    )
-
-
-def _is_in_config(cell: Cell, setup: Setup) -> bool:
-    suite = setup.config.suites.get(cell.suite)
-    return (
-        suite is not None
-        and list(suite.matrix) == [axis for axis, _ in cell.axes]
-        and all(value in suite.matrix[axis] for axis, value in cell.axes)
-    )
-
-
-def _system_of(status: str) -> str:
-    """`buildkite` for `buildkite/trainer/gpu`, and `ci/circleci` for `ci/circleci: gpu`."""
-    return status.partition(":")[0] if ":" in status else re.split(r"[/(]", status)[0]
-
-
-def _passed(job: Job) -> bool:
-    return job.status is Status.PASSED

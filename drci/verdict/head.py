@@ -1,18 +1,22 @@
 """Which of the jobs on a commit speak for a pull request, and under which names."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
+from glob import escape
 
 from drci.arrange import grouped
 from drci.model import Job, Provider, Pull, Run, Status
 from drci.verdict.executions import age, is_diagnosed, newest
 
+EXPRESSION = re.compile(r"\$\{\{[^}]*(?:\}\}|\.\.\.$)")
 WORST_FIRST = [Status.FAILED, Status.RUNNING, Status.PASSED, Status.NOT_RUN, Status.CANCELLED]
 
 
 def own_jobs(
-    pull: Pull, on_commit: Iterable[Job], runs: Iterable[Run], has_another_base: bool
+    pull: Pull, on_commit: Sequence[Job], runs: Iterable[Run], has_another_base: bool
 ) -> list[Job]:
     """Every execution, with names made unique so that a pass cannot hide a failure."""
     own = [
@@ -22,6 +26,7 @@ def own_jobs(
     ]
     files = {run.id: run.path.rpartition("/")[2] for run in runs}
     own = [job for job in own if not _is_outlived(job, own, files)]
+    own = [job for job in own if not _was_placeholder(job, own) and not _is_moot(job, on_commit)]
     if has_another_base:
         # A newer run may be another pull request's, so it supersedes nothing.
         files |= {
@@ -30,15 +35,54 @@ def own_jobs(
     return _one_trigger_per_name(_number_namesakes(_tell_workflows_apart(own, files)))
 
 
-def skipped_jobs(own: Iterable[Job], on_commit: Iterable[Job]) -> list[Job]:
+def skipped_jobs(own: Sequence[Job], on_commit: Iterable[Job]) -> list[Job]:
     """The jobs that their workflow skipped, and that no other run or attempt has run."""
     names = {job.base_name for job in own}
     skipped = (job for job in on_commit if is_skipped(job) and job.name not in names)
-    return [replace(job, branch=None) for job in newest(skipped)]
+    return [replace(job, branch=None) for job in skipped if not _was_placeholder(job, own)]
+
+
+def telling_skips(skipped: Iterable[Job], own: Iterable[Job]) -> list[Job]:
+    """One of each name: the newest, unless another was skipped for a failure that still stands."""
+    standing = {(job.run_id, job.name) for job in newest(own) if job.status is not Status.PASSED}
+
+    def weight(job: Job) -> tuple[bool, object]:
+        return any((job.run_id, name) in standing for name in job.stopped_by), age(job)
+
+    return [max(each, key=weight) for each in grouped(skipped, lambda job: job.name).values()]
 
 
 def is_skipped(job: Job) -> bool:
     return job.provider == Provider.ACTIONS and job.status is Status.NOT_RUN
+
+
+def _was_placeholder(job: Job, jobs: Iterable[Job]) -> bool:
+    """A matrix or a called workflow that never began is listed as one job, under its raw name."""
+    if (
+        job.provider != Provider.ACTIONS
+        or job.status not in (Status.NOT_RUN, Status.CANCELLED)
+        or job.host
+    ):
+        return False
+    stem = "*".join(escape(part) for part in EXPRESSION.split(job.name))
+    later = (other for other in jobs if other.name != job.name and _came_later(other, job))
+    return any(
+        fnmatchcase(other.name, stem + end) for other in later for end in ("", " (*", " / *")
+    )
+
+
+def _is_moot(job: Job, on_commit: Iterable[Job]) -> bool:
+    """It was cancelled before its condition was looked at, and a rerun has since skipped it."""
+    return job.status is Status.CANCELLED and any(
+        is_skipped(other)
+        and (other.name, other.run_id) == (job.name, job.run_id)
+        and other.attempt > job.attempt
+        for other in on_commit
+    )
+
+
+def _came_later(job: Job, other: Job) -> bool:
+    return (job.run_id or 0, job.attempt) > (other.run_id or 0, other.attempt)
 
 
 def _is_outlived(job: Job, jobs: Sequence[Job], files: Mapping[int, str]) -> bool:

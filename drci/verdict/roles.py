@@ -11,20 +11,21 @@ from drci.verdict.setup import Setup, check_name, names_of
 from drci.workflow_files import Work
 
 PAPERWORK = re.compile(
-    r"codecov\b|coveralls\b|coverage/|codacy (diff )?coverage|codeclimate/.*coverage"
+    r"codecov\b|coveralls\b|coverage/coveralls|codacy (diff )?coverage|codeclimate/.*coverage"
     r"|(license/|verification/)?(cla|dco)\b|(easy|clahub|facebook |meta )cla\b|.*\bcla[ -]check$"
     r"|(tide|wip|summary|bors|homu)$|mergify\b|rule: |queue: |kodiakhq\b|graphite / |aviator/"
-    r"|policy-bot\b|pullapprove\b|code-review/|coderabbit$|mergeable\b"
-    r"|ci/circleci: (.*/)?(hold|approve|approval|await[\w-]*approval)([-_][\w-]+)?$",
+    r"|policy-bot\b|pullapprove\b|code-review/|coderabbit$|mergeable\b|(?!.*test).*\breview(s|er)?$",
     re.IGNORECASE,
 )
+APPROVAL_HOLD = re.compile(r"ci/circleci: (.*/)?([\w-]+[-_])?(hold|approve|approval)([-_][\w-]+)?$")
 # For jobs and workflows that no readable file describes.
 CHORE = re.compile(
     r"\b(label(s|l?er)?|cla|dco|triage|welcome|greetings?|stale|assign|pr title"
-    r"|deploy|publish|release|pages|netlify|vercel|drci)\b",
+    r"|deploy|publish|release|backport|docker|pages|netlify|vercel|drci"
+    r"|codeql|dependabot|renovate|snyk|gitguardian|sonarcloud|sonarqube)\b",
     re.IGNORECASE,
 )
-TESTING = re.compile(r"test|unit|gpu|build|lint|check|\bci$", re.IGNORECASE)
+TESTING = re.compile(r"test|unit|gpu|build|lint|\bci$", re.IGNORECASE)
 NO_PASS = (Status.FAILED, Status.CANCELLED)
 
 
@@ -44,19 +45,30 @@ def with_roles(jobs: Sequence[Job], runs: Mapping[int, Run], setup: Setup) -> li
 def with_role(job: Job, run: Run | None, setup: Setup, outcome: Status) -> Job:
     """`outcome` is that of the job's last attempt in the run."""
     role, source = _worked_out(job, run, setup, outcome)
-    if role is Role.OPTIONAL and check_name(job, run) in setup.required_checks:
-        role, source = Role.REQUIRED, RoleSource.REQUIRED_CHECK
     is_chore = _is_chore(job, run, setup)
-    if configured := setup.configured(names_of(job)):
+    if configured := setup.configured(_names_on_base(job, run, setup)):
         given, glob = configured
         # A gate is required too, so only its very name makes it an ordinary job.
         if (role, given) != (Role.GATE, Role.REQUIRED) or glob == job.name:
             role, source, is_chore = given, RoleSource.CONFIG, is_chore and glob != job.name
+    if role is Role.OPTIONAL and check_name(job, run) in setup.required_checks:
+        role, source = Role.REQUIRED, RoleSource.REQUIRED_CHECK
+    if role is Role.GATE and any(failure.tests for failure in job.failures):
+        role, source = Role.REQUIRED, RoleSource.OWN_TESTS
     return replace(job, role=role, role_source=source, is_chore=is_chore)
 
 
 def sounds_like_chore(name: str) -> bool:
-    return bool(CHORE.search(name)) and not TESTING.search(name)
+    """A matrix's values say nothing: `Release` is also a kind of build."""
+    return bool(CHORE.search(name.partition(" (")[0])) and not TESTING.search(name)
+
+
+def _names_on_base(job: Job, run: Run | None, setup: Setup) -> list[str]:
+    """A pull request cannot pick its jobs' roles by giving their workflow another name."""
+    workflow = setup.workflow_of(run)
+    if run and workflow and workflow.name != run.workflow and setup.is_changed(run.path):
+        return [f"{workflow.name} / {check_name(job, run)}"]
+    return names_of(job)
 
 
 def _worked_out(
@@ -74,7 +86,8 @@ def _worked_out(
         and not setup.is_changed(run.path)
     ):
         return Role.OPTIONAL, RoleSource.RUN_RESULT
-    if not (job.run_id or job.cell) and PAPERWORK.match(job.name):
+    is_hold = APPROVAL_HOLD.match(job.name) and outcome not in NO_PASS
+    if not (job.run_id or job.cell) and (is_hold or PAPERWORK.match(job.name)):
         return Role.OPTIONAL, RoleSource.PAPERWORK
     return Role.REQUIRED, RoleSource.DEFAULT
 
@@ -93,6 +106,8 @@ def _stopped_by(
 ) -> tuple[str, ...]:
     is_failed_gate = job.role is Role.GATE and job.status is Status.FAILED
     if not is_failed_gate and not (run and job.status in (Status.NOT_RUN, Status.CANCELLED)):
+        return ()
+    if job.status is Status.NOT_RUN and setup.leaves_out(setup.declared(job, run), run):
         return ()
     at_the_time = {
         other.name: other
@@ -125,9 +140,15 @@ def _is_needed(other: Job, job: Job, run: Run | None, setup: Setup) -> bool:
         theirs = {each.id for each in setup.declared(other, run)}
         return bool(upstream & theirs) or (bool(upstream) and not theirs)
     if job.role is Role.GATE:
-        return other.role is not Role.GATE
+        is_of_its_system = run is not None or _system_of(other) == _system_of(job)
+        return other.role is not Role.GATE and is_of_its_system
     # A job that needs nothing is skipped at the start, before another can have failed.
     return not (job.finished_at and other.finished_at) or job.finished_at >= other.finished_at
+
+
+def _system_of(status: Job) -> str:
+    """`buildkite` for `buildkite/trainer/gpu`, and `ci/circleci` for `ci/circleci: gpu`."""
+    return status.name.partition(":" if ":" in status.name else "/")[0]
 
 
 def _attempt(job: Job) -> tuple[int, object]:

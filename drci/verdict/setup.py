@@ -1,6 +1,7 @@
 """How a repository's CI is set up, as far as that bears on one pull request."""
 
-from collections.abc import Collection, Iterable, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
@@ -9,6 +10,8 @@ from drci.model import SUITE_PREFIX, Job, Role, Run
 from drci.workflow_files import FOLDER, Change, DeclaredJob, Start, Workflow
 
 ANY_JOB = " / *"
+# A job that chooses what runs often reads its patterns from such a file.
+PATH_FILTERS = re.compile(r"\.github/[^/]*filter[^/]*\.ya?ml")
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,22 @@ class Setup:
 
     def is_changed(self, path: str) -> bool:
         """The pull request changes this workflow, or a file that it may call."""
-        if self.changed_files is None:
+        if self.changed_files is None or any(map(PATH_FILTERS.fullmatch, self.changed_files)):
             return True
-        workflow = self.workflows.get(path)
-        calls_others = workflow is None or any("/" in job.id for job in workflow.jobs)
-        changed = {file for file in self.changed_files if file.startswith(f"{FOLDER}/")}
-        return path in changed or (calls_others and bool(changed))
+        if workflow := self.workflows.get(path):
+            return not {path, *workflow.calls}.isdisjoint(self.changed_files)
+        return any(file.startswith(f"{FOLDER}/") for file in self.changed_files)
+
+    def leaves_out(self, declared: Sequence[DeclaredJob], run: Run | None) -> bool:
+        """By the base's own conditions these jobs are not for such a run."""
+        if not (run and declared and (workflow := self.workflow_of(run))):
+            return False
+        facts = {"event_name": run.event}
+        if run.event == "pull_request":
+            facts["ref"] = f"refs/pull/{self.change.number}/merge"
+        elif run.event == "merge_group":
+            facts["ref"] = f"refs/heads/{run.head_branch}"
+        return all(workflow.leaves_out(each, facts) for each in declared)
 
     def configured(self, names: Iterable[str]) -> tuple[Role, str] | None:
         """The role that `[jobs]` gives, with its glob. Of several globs the longest wins."""
@@ -60,6 +73,11 @@ class Setup:
     def is_optional(self, name: str) -> bool:
         configured = self.configured([name])
         return configured is not None and configured[0] is Role.OPTIONAL
+
+    def is_wholly_optional(self, workflow: str) -> bool:
+        jobs = self.config.jobs
+        kept = (glob.partition(" / ")[0] for glob in (*jobs.required, *jobs.gates))
+        return self.is_optional(workflow + ANY_JOB) and not any(matches(g, workflow) for g in kept)
 
 
 def matches(glob: str, name: str) -> bool:

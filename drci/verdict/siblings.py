@@ -36,7 +36,7 @@ class Siblings:
         had = [
             result
             for result in base.others_with(failure)
-            if result.provider == job.provider and not (own and base.is_older(result, own))
+            if self._is_sibling(result, job) and not (own and base.is_older(result, own))
         ]
         if job.cell or not had or self._is_seen_to_pass(own, failure):
             return None
@@ -52,17 +52,21 @@ class Siblings:
         by_state = {state: result for result, state in states.items()}
         if Here.UNSETTLED in by_state:
             return Move(Reason.SIBLING_UNSETTLED, by_state[Here.UNSETTLED])
-        if any(_may_have_had_it(job, own, result, base) for result in had):
+        if any(_may_have_had_it(job, failure, result, base) for result in had):
             return Move(Reason.NO_BASE_RESULT, None)
         still = by_state.get(Here.STILL_FAILS)
         return Move(Reason.SPREAD_FROM_SIBLING, still) if still else None
 
     def inherits_flake(self, job: Job, failure: Failure, flake: Job, on_base: Job | None) -> bool:
         """Whether the test has come here from the job in which it flaked."""
-        if job.cell or flake.provider != job.provider or self._is_seen_to_pass(on_base, failure):
+        if job.cell or not self._is_sibling(flake, job) or self._is_seen_to_pass(on_base, failure):
             return False
         state = self.here(flake.name, failure)
         return state is Here.RAN_WITHOUT or (state is Here.GONE and on_base is None)
+
+    def repeating(self, failure: Failure) -> int:
+        """How many jobs have had the failure more than once."""
+        return sum(sum(shows(job, failure) for job in each) > 1 for each in self._attempts.values())
 
     def here(self, name: str, failure: Failure) -> Here:
         attempts = self._attempts.get(name)
@@ -72,8 +76,15 @@ class Siblings:
             return Here.STILL_FAILS
         if ran_through(attempts[-1]):
             return Here.RAN_WITHOUT
-        is_gone = attempts[-1].status in (Status.CANCELLED, Status.NOT_RUN)
-        return Here.GONE if is_gone else Here.UNSETTLED
+        return Here.GONE if attempts[-1].status is Status.CANCELLED else Here.UNSETTLED
+
+    def _is_sibling(self, other: Job, job: Job) -> bool:
+        """A job that pull requests never run, such as a nightly one, has not gone anywhere."""
+        if other.provider != job.provider or other.name in self._evidence.skipped:
+            return False
+        workflow, _, name = other.name.partition(" / ")
+        runs_here = any(each.startswith(f"{workflow} / ") for each in self._attempts)
+        return not name or runs_here or name == job.base_name.partition(" / ")[2]
 
     def _arrivals(self, failure: Failure, had: Sequence[Job]) -> int:
         """One job that lost the failure accounts for only one that has gained it."""
@@ -94,7 +105,10 @@ def _on_same_commit(own: Job | None, sibling: Job) -> bool:
     return own is not None and own.sha == sibling.sha
 
 
-def _may_have_had_it(job: Job, own: Job | None, sibling: Job, base: Base) -> bool:
-    """It was cut short where its sibling failed, or drci only gave it a name of its own."""
-    was_cut_short = base.ran_on(sibling.sha) and not _on_same_commit(own, sibling)
-    return was_cut_short or (job.name.startswith(f"{sibling.name} (") and own is None)
+def _may_have_had_it(job: Job, failure: Failure, sibling: Job, base: Base) -> bool:
+    """The job has not run through on the base since its sibling broke."""
+    own, broke_at = base.result(failure), base.of(sibling.name).broken_since(failure)
+    if own and broke_at:
+        return base.commits_since(own) > base.ancestors.index(broke_at)
+    # drci numbers the jobs that share a name, which the base does not.
+    return base.ran_on(sibling.sha) or job.name.startswith(f"{sibling.name} (")

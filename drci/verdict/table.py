@@ -45,6 +45,8 @@ DETERMINISTIC = (Category.MERGE_CONFLICT, Category.BUILD_ERROR, Category.LINT)
 UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
 """Stands for what a missing, cut or undiagnosed log does not show."""
 
+FLAKES_THAT_ARE_FREQUENT = 3
+NO_RUNNER_RULE = "no-runner"
 A_PASS_IS_FRESH_FOR = timedelta(days=1)
 # Actions checks out into a folder that has the repository's name twice.
 CHECKOUT = re.compile(r"^(\./|/.*?/([^/]+)/\2/)")
@@ -131,9 +133,17 @@ def _trunk(case: Case) -> Row | None:
 def _infra(case: Case) -> Row | None:
     if case.failure.category not in INFRASTRUCTURE:
         return None
-    if case.repeated and not case.elsewhere.has(case.failure):
+    never_began = case.failure.rule == NO_RUNNER_RULE
+    if case.repeated and not (never_began or _is_outage(case)):
         return None
     return Reason.INFRA_RERUN_PASSED if case.passed else Reason.INFRA_AWAITING_RERUN, case.passed
+
+
+def _is_outage(case: Case) -> bool:
+    if case.passed:
+        return case.elsewhere.has(case.failure)
+    is_on_base = case.on_base is not None and shows(case.on_base, case.failure)
+    return is_on_base or case.elsewhere.has_alongside(case.failure, case.attempts)
 
 
 def _flaky(case: Case) -> Row | None:
@@ -145,7 +155,15 @@ def _flaky(case: Case) -> Row | None:
         return Reason.FLAKY_ELSEWHERE, case.flakes[-1]
     if case.failure.flaky and not case.repeated:
         return Reason.FLAKY_BY_RULE, None
+    if case.times == 2 and case.flakes and _is_frequent_flake(case):
+        return Reason.FLAKE_STRUCK_TWICE, case.flakes[-1]
     return None
+
+
+def _is_frequent_flake(case: Case) -> bool:
+    """Such a one does strike twice in one job, but hardly in two at once."""
+    is_frequent = len(case.elsewhere.flakes(case.failure)) >= FLAKES_THAT_ARE_FREQUENT
+    return is_frequent and case.siblings.repeating(case.failure) == 1
 
 
 def _blocking(case: Case) -> Row:
@@ -154,9 +172,17 @@ def _blocking(case: Case) -> Row:
     if case.failure is UNSEEN:
         return Reason.DIAGNOSIS_CRASHED if case.job.gap is Gap.CRASHED else Reason.NO_LOG, None
     reason, proof = _by_the_base(case)
+    if case.in_added_file and _base_has_its_error(case):
+        return Reason.NO_BASE_RESULT, None
     if case.in_added_file and reason is not Reason.ABSENT_ON_BASE:
         return Reason.IN_ADDED_FILE, None
     return reason, proof
+
+
+def _base_has_its_error(case: Case) -> bool:
+    """What has broken the base's tests breaks a new test too."""
+    last = case.base.before[:1] if case.base and case.failure.tests else []
+    return any(seen.cause == case.failure.cause for job in last for seen in job.failures)
 
 
 def _by_the_base(case: Case) -> Row:

@@ -26,7 +26,6 @@ from drci.workflow_files import Work
 
 def untested(current: Sequence[Job], findings: Sequence[Finding]) -> tuple[str, ...]:
     """The names of the jobs that something kept from their tests, unless that is waived."""
-    by_name = {job.name: job for job in current}
     reasons = grouped(((j.name, f.reason) for f in findings for j in f.jobs), lambda each: each[0])
     waived = {name for name, all_ in reasons.items() if {r for _, r in all_} == {Reason.WAIVED}}
     waived |= {job.name for job in current if job.stopped_by and waived >= set(job.stopped_by)}
@@ -38,8 +37,7 @@ def untested(current: Sequence[Job], findings: Sequence[Finding]) -> tuple[str, 
         if job.status is Status.NOT_RUN and job.cell:
             return job.cell.suite not in suites_that_ran or not job.finished_at or bool(job.doubt)
         if job.status is Status.NOT_RUN and not job.doubt:
-            stoppers = (name for name in job.stopped_by if name in by_name)
-            return any(name not in waived for name in stoppers)
+            return not waived.issuperset(job.stopped_by)
         return job.status in (Status.CANCELLED, Status.NOT_RUN)
 
     return tuple(
@@ -67,7 +65,11 @@ def with_switched_off(jobs: Sequence[Job], runs: Mapping[int, Run], setup: Setup
 
     def is_switched_off(job: Job) -> bool:
         tests = job.role is Role.REQUIRED and not job.is_chore
-        return job.run_id in changed and tests and job.name not in ran and not job.stopped_by
+        run = changed.get(job.run_id or 0)
+        is_explained = job.name in ran or job.stopped_by
+        return bool(run and tests and not is_explained) and not setup.leaves_out(
+            setup.declared(job, run), run
+        )
 
     marked = [
         replace(job, doubt=Doubt.SWITCHED_OFF) if is_switched_off(job) else job for job in jobs
@@ -90,11 +92,15 @@ def _dropped(runs: Sequence[Run], jobs: Iterable[Job], setup: Setup) -> list[Job
     if not workflow or not ended or any(job.is_broken_run for job in listed):
         return []
     seen = {each.id for job in listed for each in setup.declared(job, run)}
-    added = {job.name.partition(" (")[0] for job in listed if not setup.declared(job, run)}
+    tests = (
+        job for job in listed if job.role is Role.REQUIRED and not job.is_chore and _has_result(job)
+    )
+    added = {job.name.partition(" (")[0] for job in tests if not setup.declared(job, run)}
     names = [
         f"{run.workflow} / {each.name}"
         for each in workflow.jobs
         if each.id not in seen and each.work is Work.TESTS and not each.may_fail
+        if not setup.leaves_out([each], run)
     ]
     gone = [name for name in names if not setup.is_optional(name)]
     return [_absent(name, run.sha, run.url) for name in gone] if len(gone) > len(added) else []

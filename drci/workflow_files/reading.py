@@ -32,12 +32,23 @@ def read_workflows(files: Mapping[str, bytes]) -> dict[str, Workflow]:
     for path, file in parsed.items():
         with suppress(Invalid):
             jobs, chains = zip(*_flattened((path,), parsed, MAX_JOBS), strict=True)
-            workflows[path] = Workflow(path, file.name or path, jobs, file.triggers, chains)
+            calls = _calls(path, parsed)
+            workflows[path] = Workflow(path, file.name or path, jobs, file.triggers, chains, calls)
     return workflows
 
 
 def _is_workflow(path: str) -> bool:
     return path.rpartition("/")[0] == FOLDER and path.endswith((".yml", ".yaml"))
+
+
+def _calls(path: str, files: Mapping[str, ParsedFile]) -> frozenset[str]:
+    found, waiting = set[str](), [path]
+    while waiting:
+        jobs = files[waiting.pop()].jobs
+        called = {job.uses.removeprefix("./") for job in jobs if job.uses.startswith("./")} - found
+        found |= called
+        waiting += called & files.keys()
+    return frozenset(found)
 
 
 def _flattened(paths: tuple[str, ...], files: Mapping[str, ParsedFile], room: int) -> list[_Placed]:

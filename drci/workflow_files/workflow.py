@@ -1,10 +1,15 @@
 """A workflow, and what can be asked of it."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from drci.workflow_files.conditions import is_false
 from drci.workflow_files.declared import Change, DeclaredJob, Start, Work
 from drci.workflow_files.names import Fit, Match, Names, match
 from drci.workflow_files.triggers import Trigger, start_for
+
+RUNS_ANYWAY = re.compile(r"\b(always|cancelled|failure)\(", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Workflow:
     triggers: tuple[Trigger, ...] = field(repr=False)
     chains: tuple[tuple[Names, ...], ...] = field(repr=False)
     """For each job, the names of its callers and then its own."""
+    calls: frozenset[str] = frozenset()
+    """The paths of the local workflows that it calls, directly or not."""
 
     @property
     def tests(self) -> bool:
@@ -33,9 +40,23 @@ class Workflow:
         return start_for(self.triggers, change)
 
     def runs_in_queue(self, base_branch: str) -> bool:
+        entry = f"gh-readonly-queue/{base_branch}/pr-1-0"
+
+        def starts(trigger: Trigger) -> bool:
+            if trigger.event == "push" and not trigger.reads_paths:
+                return bool(trigger.admits_branch(entry)) and not trigger.admits_branch("any/a/b")
+            return (
+                trigger.event == "merge_group" and trigger.admits_branch(base_branch) is not False
+            )
+
+        return any(map(starts, self.triggers))
+
+    def leaves_out(self, job: DeclaredJob, facts: Mapping[str, str]) -> bool:
+        """Its own `if`, or that of a job which it needs, is false given these facts."""
+        needed = [each.condition for each in self.jobs if each.id in job.upstream]
+        follows_them = not any(map(RUNS_ANYWAY.search, (job.condition, *needed)))
         return any(
-            trigger.event == "merge_group" and trigger.admits_branch(base_branch) is not False
-            for trigger in self.triggers
+            is_false(each, facts) for each in (job.condition, *(needed if follows_them else ()))
         )
 
     def jobs_named(self, listed: str) -> tuple[DeclaredJob, ...]:

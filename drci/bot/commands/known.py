@@ -1,7 +1,10 @@
 """`/drci known`: excuse a failure while an issue about it is open."""
 
+from dataclasses import replace
+
 from drci.bot.commands.request import Request, finding_named
 from drci.bot.evidence.assess import assess_now
+from drci.bot.notes import QUEUE_FAILURE
 from drci.bot.pulls import waivers
 from drci.bot.pulls.replies import refusal
 from drci.model import Reason
@@ -10,7 +13,10 @@ from drci.report.notices import ReplyKind
 
 def known(request: Request, finding_id: str, issue: int) -> None:
     scope = request.scope
-    finding = finding_named(assess_now(scope, request.pull), finding_id)
+    in_queue = scope.data.notes.get(QUEUE_FAILURE, request.pull.number)
+    assessed = assess_now(scope, request.pull)
+    findings = (*(in_queue.findings if in_queue else ()), *assessed.findings)
+    finding = finding_named(replace(assessed, findings=findings), finding_id)
     if finding.reason is Reason.CONFLICT or finding.failure.vague:
         raise refusal(ReplyKind.CANNOT_WAIVE)
     if not scope.github.is_open_issue(issue):

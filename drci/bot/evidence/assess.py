@@ -43,7 +43,7 @@ class Assessment:
 
 
 def assess(scope: Scope, head: Head, *, in_queue: bool = False) -> Assessment:
-    setup = load_setup(scope, head.pull, {run.path for run in head.runs.values()})
+    setup = load_setup(scope, head.pull, head.runs.values())
     head = cast(scope, head, setup)
     expectation = (expect_in_queue if in_queue else expect)(scope, head, setup)
     head = replace(head, skipped=[*head.skipped, *expectation.switched_off])

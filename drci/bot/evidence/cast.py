@@ -15,9 +15,9 @@ from drci.providers.actions.jobs import is_carried_over, key_of
 from drci.report.not_run import NotRun
 from drci.verdict import age, newest
 from drci.verdict.expected import has_required_jobs_to_come, unfinished_job
-from drci.verdict.head import is_skipped
+from drci.verdict.head import is_skipped, telling_skips
 from drci.verdict.roles import with_roles
-from drci.verdict.setup import ANY_JOB, Setup
+from drci.verdict.setup import Setup
 from drci.verdict.untested import with_switched_off
 
 SKIPPED_EVERYTHING = (NotRun.ALL_SKIPPED.text(), NotRun.NO_TESTS.text())
@@ -25,14 +25,14 @@ SKIPPED_EVERYTHING = (NotRun.ALL_SKIPPED.text(), NotRun.NO_TESTS.text())
 
 def cast(scope: Scope, head: Head, setup: Setup) -> Head:
     jobs = with_roles([*head.jobs, *head.skipped], head.runs, setup)
-    jobs = with_switched_off(jobs, head.runs, setup)
+    own = [job for job in jobs if not is_skipped(job)]
+    jobs = with_switched_off(
+        [*own, *telling_skips(filter(is_skipped, jobs), own)], head.runs, setup
+    )
     by_absence = grouped(jobs, lambda job: is_skipped(job) or job.doubt is not None)
     ran = _with_same_merges(scope, by_absence.get(False, []))
     head = replace(head, jobs=ran, skipped=by_absence.get(True, []))
-    unfinished = [
-        run for run in head.runs.values() if not run.conclusion and not run.awaits_approval
-    ]
-    spared = [run.id for run in unfinished if _needs_no_wait(scope, run, head, setup)]
+    spared = [run.id for run in head.running_runs if _needs_no_wait(scope, run, head, setup)]
     head = replace(head, not_waited_for=spared)
     return head if head.running else replace(head, jobs=_with_empty_passes(scope, head))
 
@@ -58,7 +58,7 @@ def _with_same_merges(scope: Scope, jobs: Sequence[Job]) -> list[Job]:
 
 def _needs_no_wait(scope: Scope, run: Run, head: Head, setup: Setup) -> bool:
     workflow = setup.workflow_of(run)
-    if setup.is_optional(run.workflow + ANY_JOB):
+    if setup.is_wholly_optional(run.workflow):
         return True
     if not (setup.config.jobs.optional or (workflow and workflow.has_job_that_may_fail)):
         return False
@@ -93,16 +93,21 @@ def _has_unlisted_rerun(run: Run, head: Head) -> bool:
 
 def _with_empty_passes(scope: Scope, head: Head) -> list[Job]:
     """A job of which every test skipped has not passed, unless it does that on the base too."""
-    tests = [job for job in head.jobs if job.role is Role.REQUIRED and not job.is_chore]
+    # An optional job's pass matters only as proof that a failure has left it.
+    roles = {Role.REQUIRED, *(Role.OPTIONAL for job in head.jobs if job.failures)}
     empty = {}
-    for job in newest(tests):
-        if job.cell and job.not_run_because in SKIPPED_EVERYTHING:
-            if not _cell_skips_on_base(scope, head, job):
-                empty[job.key] = replace(job, doubt=Doubt.ALL_SKIPPED)
-        elif ran_no_test(scope, job):
-            job = replace(job, not_run_because=NotRun.ALL_SKIPPED.text())
-            in_doubt = replace(job, status=Status.NOT_RUN, doubt=Doubt.ALL_SKIPPED)
-            empty[job.key] = job if _skips_on_base(scope, head, job) else in_doubt
+    for last in newest(job for job in head.jobs if job.role in roles and not job.is_chore):
+        if last.cell and last.not_run_because in SKIPPED_EVERYTHING:
+            if not (last.is_optional or _cell_skips_on_base(scope, head, last)):
+                empty[last.key] = replace(last, doubt=Doubt.ALL_SKIPPED)
+        elif ran_no_test(scope, last):
+            is_usual = _skips_on_base(scope, head, last)
+            for job in (
+                job for job in head.jobs if job.name == last.name and ran_no_test(scope, job)
+            ):
+                job = replace(job, not_run_because=NotRun.ALL_SKIPPED.text())
+                in_doubt = replace(job, status=Status.NOT_RUN, doubt=Doubt.ALL_SKIPPED)
+                empty[job.key] = job if is_usual else in_doubt
     return [empty.get(job.key, job) for job in head.jobs]
 
 

@@ -37,7 +37,8 @@ def gather(scope: Scope, head: Head) -> Evidence:
     evidence = Evidence(
         base_branch=scope.evidence_branch(pull),
         conflict=conflict,
-        running=head.running,
+        running=head.running or not all(run.conclusion for run in head.runs.values()),
+        skipped={job.name for job in head.skipped},
         waivers=_open_waivers(scope, signatures | in_doubt) if signatures or in_doubt else (),
     )
     if not failed:

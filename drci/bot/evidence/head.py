@@ -44,9 +44,12 @@ class Head:
     @property
     def running(self) -> bool:
         jobs = (job for job in self.jobs if not job.experiment and not job.is_optional)
+        return any(job.status is Status.RUNNING for job in jobs) or bool(self.running_runs)
+
+    @property
+    def running_runs(self) -> list[Run]:
         runs = (run for run in self.runs.values() if run.id not in self.not_waited_for)
-        has_running = any(job.status is Status.RUNNING for job in jobs)
-        return has_running or not all(run.conclusion or run.awaits_approval for run in runs)
+        return [run for run in runs if not (run.conclusion or run.awaits_approval)]
 
 
 def load_head(scope: Scope, pull: Pull) -> Head:

@@ -3,13 +3,14 @@
 import base64
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from drci.bot.notes import PULL_CHANGES, REQUIRED_CHECKS, WORKFLOW_FILE, WORKFLOW_FILES
 from drci.bot.scope import Scope
 from drci.github.errors import RefusedError
 from drci.github.repository import Blob
-from drci.model import Pull
+from drci.model import Pull, Run
 from drci.verdict.setup import Setup
 from drci.workflow_files import FOLDER, MAX_BYTES, Change, Workflow, read_workflows
 
@@ -19,14 +20,20 @@ MOST_FILES_READ_WITHOUT_STATE = 25
 MOST_CHANGES_LISTED = 3000
 
 
-def load_setup(scope: Scope, pull: Pull, paths_that_ran: Collection[str]) -> Setup:
-    workflows, unread = workflows_of(scope, scope.evidence_branch(pull), paths_that_ran)
+def load_setup(scope: Scope, pull: Pull, runs: Collection[Run]) -> Setup:
+    workflows, unread = workflows_of(scope, scope.evidence_branch(pull), {run.path for run in runs})
     changed = changes_of(scope, pull)
     files = tuple(changed) if changed and len(changed) < MOST_CHANGES_LISTED else None
     change = Change(pull.number, pull.base_branch, pull.head_branch, pull.from_fork, files)
     required = scope.data.notes.remember(
         REQUIRED_CHECKS, pull.base_branch, lambda: scope.github.required_checks(pull.base_branch)
     )
+    removed = {
+        workflows[path].name: path for path in workflows if (changed or {}).get(path) == "removed"
+    }
+    for run in runs:
+        if run.path not in workflows and (renamed := removed.pop(run.workflow, None)):
+            workflows[run.path] = replace(workflows.pop(renamed), path=run.path)
     return Setup(change, scope.config, workflows, unread, changed, required)
 
 
@@ -35,7 +42,10 @@ def workflows_of(
 ) -> tuple[dict[str, Workflow], list[str]]:
     """The branch's workflows by path, and the paths of the files that could not be read."""
     notes = scope.data.notes
-    listed = notes.remember(WORKFLOW_FILES, branch, lambda: scope.github.folder(FOLDER, branch))
+    try:
+        listed = notes.remember(WORKFLOW_FILES, branch, lambda: scope.github.folder(FOLDER, branch))
+    except RefusedError:
+        return {}, []
     blobs = [blob for blob in listed if blob.path.endswith((".yml", ".yaml"))]
     most = MOST_FILES_READ_WITHOUT_STATE if scope.bot.stateless else MOST_FILES_READ
     small = sorted((b for b in blobs if b.size <= MAX_BYTES), key=lambda b: b.path not in first)

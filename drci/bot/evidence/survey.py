@@ -10,7 +10,7 @@ from drci.model import Job, Provider, Run, Status
 from drci.verdict.expected import unfinished_job, unmatched_globs
 from drci.verdict.roles import with_role
 from drci.verdict.setup import Setup
-from drci.workflow_files import Change, Start, Workflow
+from drci.workflow_files import Change, Workflow
 
 NEVER = datetime.min.replace(tzinfo=UTC)
 
@@ -18,7 +18,7 @@ NEVER = datetime.min.replace(tzinfo=UTC)
 @dataclass(frozen=True)
 class Survey:
     jobs: list[Job]
-    """Those that pull requests start by the default branch's files, and other systems' jobs."""
+    """Those of the default branch's files, and other systems' jobs."""
     unread: list[str]
     unmatched_globs: tuple[str, ...]
 
@@ -31,11 +31,10 @@ def survey(scope: Scope, seen: Collection[str]) -> Survey:
     setup = Setup(
         any_pull, scope.config, workflows, unread, (), scope.github.required_checks(branch)
     )
-    started = [
-        each for each in workflows.values() if each.start_for(any_pull) is not Start.NOT_BY_ITSELF
-    ]
     declared = [
-        unfinished_job(job.name, _run_of(each), setup) for each in started for job in each.jobs
+        unfinished_job(job.name, _run_of(each), setup)
+        for each in workflows.values()
+        for job in each.jobs
     ]
     prefixes = tuple(f"{each.name} / " for each in workflows.values())
     others = (

@@ -11,6 +11,7 @@ from drci.bot.notes import REQUIRED_IN_RUN, SYNCED
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps, JobFinished, Refresh, RunChanged
 from drci.github.payloads import ActionsJob
+from drci.logs.skim import Skim
 from drci.matrix.actions import WORKFLOW_PATH
 from drci.model import Gap, Job, Pull, Run, Status
 from drci.providers.actions.jobs import (
@@ -45,8 +46,7 @@ def on_job_finished(scope: Scope, task: JobFinished) -> FollowUps:
     # Most jobs are first passes in a pull request, which can wait for the end of their run.
     can_wait = job.status is Status.PASSED and job.attempt == 1 and not job.branch
     follow_ups = [] if can_wait else _after(scope, [job])
-    required = scope.data.notes.get(REQUIRED_IN_RUN, job.run_id)
-    if required is not None and all(map(scope.data.jobs.get, required)):
+    if _required_jobs_have_ended(scope, job.run_id):
         follow_ups += affected_by_commit(scope, job.sha)
     return follow_ups
 
@@ -72,11 +72,20 @@ def sync_commit(scope: Scope, sha: str, *, confirm_end: bool = False) -> None:
                 _record_all(scope, run)
         sync_statuses(scope, sha)
         scope.data.notes.put(SYNCED, sha, True)
-    elif confirm_end and all(run.conclusion for run in testing_runs(scope, sha)):
+    elif confirm_end and all(
+        run.conclusion or _required_jobs_have_ended(scope, run.id)
+        for run in testing_runs(scope, sha)
+    ):
         _sync_runs(scope, sha)
     for run, collected in testing_runs(scope, sha).items():
         if run.conclusion and not collected:
             _collect(scope, run)
+
+
+def _required_jobs_have_ended(scope: Scope, run_id: int | None) -> bool:
+    """Known only for a run that has optional jobs."""
+    required = scope.data.notes.get(REQUIRED_IN_RUN, run_id)
+    return required is not None and all(map(scope.data.jobs.get, required))
 
 
 def sync_head(scope: Scope, pull: Pull) -> None:
@@ -123,17 +132,25 @@ def _record(scope: Scope, listed: ActionsJob) -> Job | None:
     if job is None:
         return None
     job = with_pull(scope, job)
-    if run.event == MANUAL and job.branch and not _checked_out_its_commit(scope, job):
-        job = replace(job, branch=None, code=f"run:{run.id}")
+    if run.event == MANUAL and job.pull is not None and _passed_with_other_code(scope, job):
+        return None
+    if run.event == MANUAL and job.pull is None and not _checked_out_its_commit(scope, job):
+        job = replace(job, branch=None, code=f"{job.code}:{run.id}")
     return scope.data.jobs.add(job)
 
 
 def _checked_out_its_commit(scope: Scope, job: Job) -> bool:
-    """A manual run on the base is often given a pull request to test."""
-    if job.pull is not None:
-        return True
-    checkouts = skim_of(scope, job).checkouts if job.status is not Status.NOT_RUN else ()
-    return bool(checkouts) and all(map(job.sha.startswith, checkouts))
+    """A manual run of the base is often given a pull request to test."""
+    found = skim_of(scope, job) if job.status is not Status.NOT_RUN else Skim()
+    is_own = bool(found.checkouts) and all(map(job.sha.startswith, found.checkouts))
+    return is_own and not found.fetched_a_pull
+
+
+def _passed_with_other_code(scope: Scope, job: Job) -> bool:
+    """And a manual run of a pull request's branch may be told to check out the base."""
+    checkouts = skim_of(scope, job).checkouts if job.status is Status.PASSED else ()
+    is_other = bool(checkouts) and not any(map(job.sha.startswith, checkouts))
+    return is_other and not scope.system(job.provider).claimed_base(job)
 
 
 def _is_testing(run: Run) -> bool:

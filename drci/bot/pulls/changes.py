@@ -1,6 +1,7 @@
 """What follows when a pull request, its comment or its base branch changes."""
 
 from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD, WORKFLOW_FILES
+from drci.bot.pacing import book_turns
 from drci.bot.pulls import conflicts, publish
 from drci.bot.scope import Scope
 from drci.bot.tasks import (
@@ -10,11 +11,17 @@ from drci.bot.tasks import (
     DefaultBranchMoved,
     FollowUps,
     Greet,
+    Later,
     PullChanged,
     Refresh,
     SummaryDeleted,
 )
+from drci.config import CONFIG_PATH
+from drci.model import Conclusion
 from drci.report.notices import GREETING_MARKER, render_greeting
+from drci.workflow_files import FOLDER
+
+PULLS_REFRESHED_FOR_NEW_ROLES = 100
 
 
 def on_pull_changed(scope: Scope, task: PullChanged) -> FollowUps:
@@ -56,4 +63,16 @@ def on_default_branch_moved(scope: Scope, task: DefaultBranchMoved) -> FollowUps
     scope.data.notes.drop(CONFIG_FILE)
     scope.data.notes.drop(WORKFLOW_FILES, task.repo.default_branch)
     looks = conflicts.looks_after_push(scope, task.repo.default_branch, task.files)
+    if task.files is None or any(
+        file == CONFIG_PATH or file.startswith(FOLDER) for file in task.files
+    ):
+        looks += _refreshes_of_held_pulls(scope)
     return looks + [Refresh(scope.repo.id, n) for n in task.landed_pulls if scope.data.pulls.get(n)]
+
+
+def _refreshes_of_held_pulls(scope: Scope) -> FollowUps:
+    """A new role may set them free."""
+    summaries = scope.data.pulls.newest_summaries(PULLS_REFRESHED_FOR_NEW_ROLES)
+    held = [each.pull.number for each in summaries if each.conclusion is not Conclusion.SUCCESS]
+    turns = zip(held, book_turns(scope, "roles", len(held)), strict=True)
+    return [Later(seconds, Refresh(scope.repo.id, number)) for number, seconds in turns]

@@ -29,6 +29,8 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     fetched = _fetch_pull(scope, task.pull)
     pull = (conflicts.with_last_conflict if fetched.open else _with_landing)(scope, fetched)
     sync_head(scope, pull)
+    if scope.bot.stateless and not scope.bot.shadow:
+        publish.recall_earlier_heads(scope, pull)
     queue.cancel_superseded(scope, pull)
     head = load_head(scope, pull)
     if diagnoses := pending_diagnoses(scope, head):

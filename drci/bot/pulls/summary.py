@@ -52,6 +52,8 @@ def summarise(
         config_error=scope.config_error,
         changed_on_both_sides=changed_on_both_sides(scope, pull) if pull.conflicts else (),
         awaited=expectation.awaited,
+        overdue=expectation.overdue,
+        running_workflows=tuple(sorted({run.workflow for run in head.running_runs})),
         untested=untested(head.shown, assessed.findings),
         nothing_to_test=expectation.nothing_to_test,
         passed_earlier=expectation.passed_earlier,

@@ -153,7 +153,10 @@ def _recent(scope: Scope) -> list[Pull]:
 
 def _is_unsettled(scope: Scope, pull: Pull) -> bool:
     text = scope.github.check_text(pull.head_sha)
-    return text is None or bool(json_in(text).get("running") or AWAITING_BASE & _reasons_in(text))
+    if text is None:
+        return True
+    told = json_in(text)
+    return bool(told.get("running") or told.get("waiting_for") or AWAITING_BASE & _reasons_in(text))
 
 
 def _reasons_in(check_text: str) -> set[str]:
