@@ -29,18 +29,24 @@ class Trial:
     base: object
     main_fault: object
     runs: list = field(default_factory=list)
-    asked_for_rerun: bool = False
-
-    @property
-    def was_rerun(self):
-        return self.asked_for_rerun or any(run.attempt > 1 for run in self.runs)
+    asked_for: set = field(default_factory=set)
 
     def ask_for_rerun_if_offered(self):
-        """Authors take the offer whether they are at fault or not."""
+        """Authors take the offer whether they are at fault or not, once for each job."""
         findings = json_of(self.pull.check).get("findings", [])
-        offered = any(not each["excused"] and each["remedy"] == "same_commit" for each in findings)
-        if is_green(self.pull.check) or self.was_rerun or not offered:
+        offered = (f for f in findings if not f["excused"] and f["remedy"] == "same_commit")
+        names = dict.fromkeys(job["name"] for finding in offered for job in finding["jobs"])
+        wanted = [
+            name for name in names if name not in self.asked_for and not self._was_rerun(name)
+        ]
+        if is_green(self.pull.check) or not wanted:
             return False
-        self.pull.comment(self.pull.author, "/drci rerun")
-        self.asked_for_rerun = True
+        self.pull.comment(self.pull.author, "\n".join(f"/drci rerun {name}" for name in wanted))
+        self.asked_for.update(wanted)
         return True
+
+    def _was_rerun(self, name):
+        """A copy that a later attempt carries over has the times of the original."""
+        jobs = (job for run in self.runs for each in run.attempts for job in each.jobs.values())
+        ran = (job for job in jobs if job.conclusion in ("success", "failure"))
+        return len({job.started_at for job in ran if f"{job.run.name} / {job.name}" == name}) > 1

@@ -75,7 +75,14 @@ class Base:
         )
         following = [job for job in self.after if tells_of(job, failure)]
         broke_unseen = result.sha != self.sha and bool(following) and shows(following[-1], failure)
-        return unexplained or broke_unseen
+        return unexplained or broke_unseen or self._may_be_masked(result, failure)
+
+    def _may_be_masked(self, result: Job, failure: Failure) -> bool:
+        """A test stops at its first error, and this one had the failure until another came first."""
+        same_test = any(set(seen.tests) & set(failure.tests) for seen in result.failures)
+        older = self.before[self.before.index(result) + 1 :] if same_test else []
+        previous = next((job for job in older if tells_of(job, failure)), None)
+        return previous is not None and shows(previous, failure)
 
     def broken_since(self, failure: Failure) -> str | None:
         results = (job for job in self.before if job.sha not in self.suspect_shas)

@@ -35,6 +35,7 @@ from drci.verdict.executions import (
     pass_among,
     ran_through,
     shows,
+    tells_of,
 )
 from drci.verdict.experiment import Outcome, compare
 from drci.verdict.reasons import REASONS, RerunHelps
@@ -71,7 +72,22 @@ class Case:
 
     @cached_property
     def passed(self) -> Job | None:
-        return pass_among(self.attempts, self.job)
+        """An execution of identical code that passed, or would have but for others' failures."""
+        as_good = (job for job in reversed(self.attempts) if self._has_passed_the_test(job))
+        return pass_among(self.attempts, self.job) or next(as_good, None)
+
+    def _has_passed_the_test(self, job: Job) -> bool:
+        tests = set(self.failure.tests)
+        is_comparable = tests and job.on_cpu == self.job.on_cpu and ran_through(job)
+        return bool(is_comparable) and all(
+            other.tests and tests.isdisjoint(other.tests) and self._happens_without_the_pull(other)
+            for other in job.failures
+        )
+
+    def _happens_without_the_pull(self, failure: Failure) -> bool:
+        on_base = self.base and (self.base.result(failure), *self.base.others_with(failure))
+        is_on_base = any(result and shows(result, failure) for result in on_base or ())
+        return is_on_base or bool(self.elsewhere.flakes(failure))
 
     @cached_property
     def times(self) -> int:
@@ -126,8 +142,15 @@ def _trunk(case: Case) -> Row | None:
     if case.failure.category in INFRASTRUCTURE or case.job.role is Role.GATE or case.in_added_file:
         return None
     if case.on_base and shows(case.on_base, case.failure):
-        return Reason.FAILS_ON_BASE, case.on_base
+        return None if _base_only_flaked(case) else (Reason.FAILS_ON_BASE, case.on_base)
     return case.move if case.move and case.move.reason is Reason.MOVED_FROM_SIBLING else None
+
+
+def _base_only_flaked(case: Case) -> bool:
+    """One strike of a frequent flake there does not excuse a test that always fails here."""
+    told = [job for job in case.base.before if tells_of(job, case.failure)] if case.base else []
+    is_one_strike = len(told) > 1 and not shows(told[1], case.failure)
+    return is_one_strike and _is_frequent_flake(case)
 
 
 def _infra(case: Case) -> Row | None:
@@ -155,15 +178,15 @@ def _flaky(case: Case) -> Row | None:
         return Reason.FLAKY_ELSEWHERE, case.flakes[-1]
     if case.failure.flaky and not case.repeated:
         return Reason.FLAKY_BY_RULE, None
-    if case.times == 2 and case.flakes and _is_frequent_flake(case):
+    # A frequent flake does strike twice in one job, but hardly in two at once.
+    if case.times == 2 and _is_frequent_flake(case) and case.siblings.repeating(case.failure) == 1:
         return Reason.FLAKE_STRUCK_TWICE, case.flakes[-1]
     return None
 
 
 def _is_frequent_flake(case: Case) -> bool:
-    """Such a one does strike twice in one job, but hardly in two at once."""
-    is_frequent = len(case.elsewhere.flakes(case.failure)) >= FLAKES_THAT_ARE_FREQUENT
-    return is_frequent and case.siblings.repeating(case.failure) == 1
+    flakes = case.elsewhere.flakes(case.failure)
+    return bool(case.flakes) and len(flakes) >= FLAKES_THAT_ARE_FREQUENT
 
 
 def _blocking(case: Case) -> Row:

@@ -14,11 +14,13 @@ from tests.bot.commanding import (
 )
 from tests.bot.stories import (
     NO_RETRIES,
+    ORDER_ERROR,
     SHAPES,
     commit,
     failing_pull,
     open_pull,
     page,
+    pytest_log,
     verdicts,
 )
 
@@ -143,3 +145,38 @@ def test_a_cell_with_an_old_pass_is_run_once_more_on_the_base(drci, github, auto
     assert [run.inputs["head"] for run in running_cells(repo)] == [""] * automatic
     finish_cells(drci, repo, base=ASSERTION)
     assert [verdicts(pr) for pr in pulls] == [["trunk" if automatic else "unknown"]] * 3
+
+
+def test_a_manual_run_that_fetches_a_pull_request_itself_is_not_the_bases(drci, repo):
+    repo.ci(
+        {"unit": f"##[group]Run gh pr checkout 1\n##[endgroup]\n{SHAPES}"},
+        event="workflow_dispatch",
+    )
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert verdicts(pr) == ["unknown"]
+
+
+def test_a_manual_run_of_the_base_on_a_pull_requests_branch_clears_nothing(drci, repo):
+    pr = opened(drci, repo, fork=False, author="maintainer")
+    by_hand = {"branch": pr.branch, "event": "workflow_dispatch"}
+    repo.ci({"unit": SHAPES}, **by_hand)
+    repo.ci({"unit": None}, checkout=repo.head(), **by_hand)
+    drci.settle()
+    assert pr.check.conclusion == "failure"
+
+
+def test_a_new_test_is_not_blamed_for_the_error_that_the_base_has(drci, repo):
+    repo.ci({"unit": SHAPES})
+    pr = repo.open_pull({"tests/test_new.py": ""})
+    pr.ci({"unit": SHAPES.replace("test_train.py", "test_new.py")})
+    drci.settle()
+    assert verdicts(pr) == ["unknown"]
+
+
+def test_another_error_in_the_same_test_may_have_masked_the_bases(drci, repo):
+    repo.ci({"unit": SHAPES})
+    commit(repo, {"unit": pytest_log(test_shapes=ORDER_ERROR)})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert verdicts(pr) == ["unknown"]

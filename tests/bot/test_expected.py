@@ -208,3 +208,52 @@ def test_a_private_system_that_failed_on_an_earlier_head_is_due_again(drci, repo
     pr.ci({"lint": None})
     drci.settle()
     assert waits_for(pr) == ["te-ci/pytorch"]
+
+
+def test_the_line_that_it_names_keeps_what_the_config_has_and_works_at_once(drci, repo):
+    configure(repo, '[jobs]\noptional = ["CI / lint"]')
+    add_workflow(repo, unit="", lint="")
+    add_workflow(repo, "GPU", gpu="")
+    pr = open_pull(repo)
+    pr.ci({"unit": None})
+    drci.wait(days=1)
+    assert 'optional = ["CI / lint", "GPU / *"]' in page(pr).unfolded
+    configure(repo, '[jobs]\noptional = ["CI / lint", "GPU / *"]')
+    drci.wait(minutes=1)
+    assert pr.check.conclusion == "success"
+
+
+@pytest.mark.parametrize("on", ["{pull_request: {types: [labeled]}}", "{push: {paths: ['*.py']}}"])
+def test_a_workflow_that_a_push_does_not_start_is_due_until_its_job_has_passed(drci, repo, on):
+    add_workflow(repo, unit="")
+    add_workflow(repo, "GPU", on=on, gpu="")
+    pr = opened(drci, repo, fork=False, author="maintainer")
+    pr.ci({"gpu": SHAPES}, name="GPU")
+    for typo in "ab":
+        drci.wait(minutes=1)
+        pr.push({"README.md": typo})
+        pr.ci({"unit": None})
+    pr.start_run("GPU", ["gpu"]).finish("gpu", "skipped")
+    drci.settle()
+    assert waits_for(pr) == ["GPU / *"]
+
+    pr.ci({"gpu": None}, name="GPU")
+    drci.settle()
+    assert pr.check.conclusion == "success"
+
+
+def test_tests_that_skip_drafts_are_only_put_off(drci, repo):
+    add_workflow(repo, unit="if: github.event.pull_request.draft == false")
+    pr = open_pull(repo, draft=True)
+    pr.start_run(jobs=["unit"]).finish("unit", "skipped")
+    pr.set_draft(False)
+    drci.settle()
+    assert waits_for(pr) == ["CI / unit"]
+
+
+def test_a_status_that_stays_pending_is_named(drci, repo):
+    pr = open_pull(repo)
+    pr.ci({"unit": None})
+    repo.status(pr.head, "some-bot", "pending")
+    drci.settle()
+    assert 'optional = ["some-bot"]' in pr.check.summary

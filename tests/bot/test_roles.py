@@ -200,3 +200,18 @@ def test_a_workflow_file_that_cannot_be_read_gives_no_roles(drci, repo, text):
     end([run], {"unit": SHAPES})
     drci.settle()
     assert [each["jobs"][0]["name"] for each in findings(pr)] == ["CI / unit", "CI / all-green"]
+
+
+def test_a_gate_that_drci_cannot_recognise_gets_the_line_that_names_it(drci, repo):
+    add_workflow(repo, unit="", all_green="if: always(), needs: [unit], steps: [{run: ./sum.py}]")
+    pr, _ = played(drci, repo, {}, {"unit": SHAPES})
+    assert page(pr).text.count('gates = ["CI / all-green"]') == 1
+
+
+def test_a_job_in_which_a_test_failed_is_no_gate_whatever_names_it(drci, repo):
+    configure(repo, '[jobs]\ngates = ["CI / all-*"]')
+    repo.ci({"unit": SHAPES, "all-reduce": None})
+    pr = open_pull(repo)
+    pr.ci({"unit": SHAPES, "all-reduce": ORDER})
+    drci.settle()
+    assert verdicts(pr) == ["new", "trunk"]

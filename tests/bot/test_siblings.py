@@ -117,3 +117,20 @@ def test_a_second_run_on_the_same_merge_is_a_rerun(drci, repo):
     pr.ci({"unit": None})
     drci.settle()
     assert reasons(pr) == ["passed_on_same_code_only_here"]
+
+
+@pytest.mark.parametrize("event", ["schedule", "push"])
+def test_a_job_that_pull_requests_never_run_has_not_gone(drci, repo, event):
+    repo.ci({"rocm": SHAPES}, name="Nightly", event=event)
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert verdicts(pr) == ["unknown"]
+
+
+def test_it_has_not_spread_to_a_job_that_has_not_run_since_the_base_broke(drci, repo):
+    repo.ci({A100: None, H100: None})
+    commit(repo, {A100: SHAPES})
+    pr = open_pull(repo)
+    pr.ci({A100: SHAPES, H100: SHAPES})
+    drci.settle()
+    assert verdicts(pr) == ["unknown", "trunk"]

@@ -13,11 +13,13 @@ from tests.bot.shapes import (
     accept,
     add_workflow,
     end,
+    pass_reruns,
 )
 from tests.bot.stories import (
     ORDER,
     SHAPES,
     check_json,
+    configure,
     failing_pull,
     open_pull,
     page,
@@ -159,3 +161,65 @@ def test_a_job_that_the_pull_request_switches_off_needs_a_maintainer(drci, repo,
 
     accept(drci, repo, pr)
     assert (pr.check.conclusion, other.check.conclusion) == ("success", "failure")
+
+
+def test_a_matrix_that_was_skipped_counts_as_run_once_its_legs_have(drci, repo):
+    add_workflow(repo, lint="", test=f"needs: [lint], {PYTHON_MATRIX}")
+    pr = open_pull(repo)
+    (run,) = end(pr.trigger(), {"lint": NETWORK})
+    pass_reruns(drci, run)
+    assert pr.check.conclusion == "success"
+
+
+def test_a_second_run_that_skips_everything_hides_no_stopped_job(drci, repo):
+    add_workflow(repo, lint="", gpu="needs: [lint]")
+    end(repo.trigger("push"), {"lint": LINT})
+    pr = open_pull(repo)
+    end(pr.trigger(), {"lint": LINT})
+    drci.wait(minutes=1)
+    second = pr.start_run(jobs=["lint", "gpu"])
+    for name in second.running:
+        second.finish(name, "skipped")
+    drci.settle()
+    assert (pr.check.conclusion, check_json(pr)["untested"]) == ("failure", ["CI / gpu"])
+
+
+def test_a_job_that_is_skipped_behind_an_optional_one_has_not_run(drci, repo):
+    add_workflow(repo, lint="", gpu="needs: [lint]")
+    configure(repo, '[jobs]\noptional = ["CI / lint"]')
+    pr = open_pull(repo)
+    end(pr.trigger(), {"lint": LINT})
+    drci.settle()
+    assert (pr.check.conclusion, check_json(pr)["untested"]) == ("failure", ["CI / gpu"])
+
+
+def test_skipping_every_test_twice_is_no_better(drci, repo):
+    pr = open_pull(repo)
+    run = pr.start_run(jobs=["gpu"])
+    run.finish("gpu", "success", ALL_SKIPPED)
+    run.rerun("all").finish("gpu", "success", ALL_SKIPPED)
+    drci.settle()
+    assert reasons(pr) == ["all_skipped"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "conclusion"),
+    [
+        ("github.event_name == 'schedule'", "success"),
+        ("github.event_name == 'push' && (github.ref == 'refs/heads/main' || inputs.x)", "success"),
+        ("startsWith(github.ref, 'refs/tags/')", "success"),
+        ("github.event_name == 'schedule' || vars.GPU", "failure"),
+        ("!(github.event_name == 'schedule')", "failure"),
+        ("github.event_name != 'schedule'", "failure"),
+    ],
+)
+def test_a_job_that_the_base_never_runs_for_pull_requests_is_not_switched_off(
+    drci, repo, condition, conclusion
+):
+    add_workflow(repo, unit="", soak=f'if: "{condition}"')
+    pr = repo.open_pull({CI_FILE: "edited"})
+    run = pr.start_run(jobs=["unit", "soak"])
+    run.finish("soak", "skipped")
+    end([run])
+    drci.settle()
+    assert pr.check.conclusion == conclusion

@@ -74,6 +74,8 @@ def _assignment(scope: Scope, job: Job, suite: Suite) -> Assignment:
 
 
 def _keep(scope: Scope, finished: Job, assignment: Assignment) -> Job:
+    # Only a cell that never reached its executor has no end.
+    finished = replace(finished, finished_at=finished.finished_at or scope.bot.now())
     with suppress(UserError):
         scope.data.logs.save(finished.key, assignment.log)
     # Stored before the files go, or a restart in between would submit the cell again.
