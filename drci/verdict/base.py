@@ -78,7 +78,7 @@ class Base:
         return unexplained or broke_unseen or self._may_be_masked(result, failure)
 
     def _may_be_masked(self, result: Job, failure: Failure) -> bool:
-        """A test stops at its first error, and this one had the failure until another came first."""
+        """A test stops at its first error, and this one had the failure before that error."""
         same_test = any(set(seen.tests) & set(failure.tests) for seen in result.failures)
         older = self.before[self.before.index(result) + 1 :] if same_test else []
         previous = next((job for job in older if tells_of(job, failure)), None)

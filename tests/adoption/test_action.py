@@ -419,3 +419,18 @@ def test_mistakes_in_the_workflow_get_one_line(github, repo, runner):
     runner.inputs["wait-minutes"] = "1h"
     assert "give a whole number" in complaint(runner.run("schedule", {}))
     assert "use `drci pr`" in complaint(invoke(environment(github), "action"))
+
+
+def test_a_private_system_that_failed_stays_due_over_several_pushes(repo, runner):
+    pr = repo.open_pull({"train.py": "steps = 2\n"})
+    repo.status(pr.head, "te-ci", "failure")
+    runner.settle()
+    for typo in "ab":
+        pr.push({"README.md": typo})
+        pr.ci({"unit": None})
+        runner.settle()
+        assert check_of(pr).title == "⏳ Waiting for te-ci"
+
+    repo.status(pr.head, "te-ci", "success")
+    runner.settle()
+    assert check_of(pr).conclusion == "success"

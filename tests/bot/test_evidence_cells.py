@@ -52,9 +52,18 @@ def test_the_comment_gives_the_pattern_of_the_failing_cells_and_a_command(drci, 
     assert "Reproduce: drci run sums dtype=fp16 ranks=4" in page(pr).unfolded
 
 
-def test_a_green_suite_that_was_asked_for_gets_a_summary_with_what_did_not_run(drci, github):
+def test_a_suite_that_cannot_run_here_is_not_made_up_for_by_another(drci, github):
     pr = ask(with_suites(github, "true"), {"a.py": ""}, "sums big")
     drci.settle()
 
-    assert page(pr).headline == "✅ 4 of 5 jobs passed and none failed"
+    assert page(pr).headline == "❓ Not known: the tests of 1 job did not run"
+    assert "1 cell not run (needs 64 GPUs" in page(pr).unfolded
+
+
+def test_a_cell_that_cannot_run_here_is_a_warning_if_the_rest_of_its_suite_ran(drci, github):
+    suite = '[suites.sums]\ncommand = "true"\nmatrix = { gpus = [0, 64] }\ngpus = "{gpus}"'
+    pr = ask(github.create_repo("acme/trainer", {".github/drci.toml": suite}), {"a.py": ""})
+    drci.settle()
+
+    assert page(pr).headline == "✅ 1 of 2 jobs passed and none failed"
     assert "1 cell not run (needs 64 GPUs" in page(pr).unfolded

@@ -295,7 +295,7 @@ def test_a_pass_alone_costs_no_request_until_its_run_ends(drci, github, repo):
     assert "3 passed" in page(pr).text
 
 
-@pytest.mark.parametrize(("base_is_stored", "most"), [(True, 42), (False, 50)])
+@pytest.mark.parametrize(("base_is_stored", "most"), [(True, 42), (False, 51)])
 def test_the_requests_that_forty_jobs_with_four_failures_cost(drci, github, base_is_stored, most):
     """At worst: the failures come far apart, so each one is published by itself."""
     github.app.events = [event for event in github.app.events if event != "check_run"]

@@ -114,7 +114,7 @@ def _on_base(scope: Scope, head: Head, setup: Setup) -> list[Tested]:
     if not (setup.is_blind or setup.unread):
         return []
     branch, statuses = scope.evidence_branch(head.pull), list[Job]()
-    if setup.is_blind and head.tested.tests:
+    if setup.is_blind and head.tested.tests and not scope.bot.stateless:
         with suppress(ApiError):
             statuses = _statuses_on_tip(scope, branch)
     for sha in scope.data.history.newest_commits(branch):
