@@ -186,7 +186,8 @@ def _flaky(case: Case) -> Row | None:
 
 def _is_frequent_flake(case: Case) -> bool:
     flakes = case.elsewhere.flakes(case.failure)
-    return bool(case.flakes) and len(flakes) >= FLAKES_THAT_ARE_FREQUENT
+    is_of_the_code = case.failure.category not in INFRASTRUCTURE
+    return is_of_the_code and bool(case.flakes) and len(flakes) >= FLAKES_THAT_ARE_FREQUENT
 
 
 def _blocking(case: Case) -> Row:
