@@ -20,7 +20,7 @@ from drci.verdict.evidence import Evidence
 from drci.verdict.executions import age, current_attempts, has_failed
 from drci.verdict.pattern import pattern
 from drci.verdict.reasons import REASONS
-from drci.verdict.table import Table
+from drci.verdict.rulings import Rulings
 
 CONFLICT = Failure(Category.MERGE_CONFLICT, text="", signature="conflict", cause="conflict")
 SETTLED_BY_THE_BASE = (Reason.NO_BASE_RESULT, Reason.FAILS_IN_OTHER_PULLS, Reason.ALL_SKIPPED)
@@ -33,9 +33,9 @@ def judge(
     jobs = [
         job for job in jobs if job.sha in ("", pull.head_sha) or (job.experiment and job.branch)
     ]
-    table = Table(pull, jobs, evidence, now)
+    rulings = Rulings(pull, jobs, evidence, now)
     current = current_attempts(jobs)
-    parts = [finding for attempts in current for finding in table.rule(attempts)]
+    parts = [finding for attempts in current for finding in rulings.rule(attempts)]
     if pull.conflicts:
         parts.append(_reported_conflict(evidence.conflict or CONFLICT))
     failed_at = {attempts[0].name: _first_failed_at(attempts) for attempts in current}

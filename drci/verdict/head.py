@@ -122,9 +122,8 @@ def _one_trigger_per_name(jobs: Sequence[Job]) -> list[Job]:
     Another run's is kept beside it, under a longer name, if it has a failure of its own.
     """
     kept = [job for job in jobs if job.experiment]
-    for executions in grouped(
-        (job for job in jobs if not job.experiment), lambda j: j.name
-    ).values():
+    by_name = grouped((job for job in jobs if not job.experiment), lambda job: job.name)
+    for executions in by_name.values():
         by_trigger = grouped(executions, _trigger_of)
         last = {trigger: newest(own)[0] for trigger, own in by_trigger.items()}
         worst, *others = sorted(last, key=lambda t: (WORST_FIRST.index(last[t].status), bool(t), t))

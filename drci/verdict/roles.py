@@ -79,12 +79,8 @@ def _worked_out(
         return Role.OPTIONAL, RoleSource.WORKFLOW_FILE
     if declared and all(each.work is Work.GATE for each in declared):
         return Role.GATE, RoleSource.WORKFLOW_FILE
-    if (
-        run
-        and run.conclusion == "success"
-        and outcome in NO_PASS
-        and not setup.is_changed(run.path)
-    ):
+    was_let_fail = run and run.conclusion == "success" and outcome in NO_PASS
+    if run and was_let_fail and not setup.is_changed(run.path):
         return Role.OPTIONAL, RoleSource.RUN_RESULT
     is_hold = APPROVAL_HOLD.match(job.name) and outcome not in NO_PASS
     if not (job.run_id or job.cell) and (is_hold or PAPERWORK.match(job.name)):

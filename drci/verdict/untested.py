@@ -26,8 +26,10 @@ from drci.workflow_files import Work
 
 def untested(current: Sequence[Job], findings: Sequence[Finding]) -> tuple[str, ...]:
     """The names of the jobs that something kept from their tests, unless that is waived."""
-    reasons = grouped(((j.name, f.reason) for f in findings for j in f.jobs), lambda each: each[0])
-    waived = {name for name, all_ in reasons.items() if {r for _, r in all_} == {Reason.WAIVED}}
+    judged = [(job.name, finding.reason) for finding in findings for job in finding.jobs]
+    waived = {name for name, _ in judged} - {
+        name for name, why in judged if why is not Reason.WAIVED
+    }
     waived |= {job.name for job in current if job.stopped_by and waived >= set(job.stopped_by)}
     suites_that_ran = {job.cell.suite for job in current if job.cell and _has_result(job)}
 
@@ -66,10 +68,9 @@ def with_switched_off(jobs: Sequence[Job], runs: Mapping[int, Run], setup: Setup
     def is_switched_off(job: Job) -> bool:
         tests = job.role is Role.REQUIRED and not job.is_chore
         run = changed.get(job.run_id or 0)
-        is_explained = job.name in ran or job.stopped_by
-        return bool(run and tests and not is_explained) and not setup.leaves_out(
-            setup.declared(job, run), run
-        )
+        if not (run and tests) or job.name in ran or job.stopped_by:
+            return False
+        return not setup.leaves_out(setup.declared(job, run), run)
 
     marked = [
         replace(job, doubt=Doubt.SWITCHED_OFF) if is_switched_off(job) else job for job in jobs

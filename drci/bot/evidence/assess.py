@@ -73,9 +73,8 @@ def _with_packages(scope: Scope, finding: Finding) -> Finding:
         return finding
     with suppress(ApiError):
         then, now = (dict(skim_of(scope, job).packages) for job in (finding.proof, finding.jobs[0]))
-        changed = tuple(
-            (name, then[name], now[name]) for name in now if then.get(name, now[name]) != now[name]
-        )
+        versions = ((name, then[name], now[name]) for name in now if name in then)
+        changed = tuple((name, old, new) for name, old, new in versions if old != new)
         return replace(finding, outbreak=replace(finding.outbreak, packages=changed))
     return finding
 

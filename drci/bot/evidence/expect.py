@@ -60,9 +60,8 @@ def expect(scope: Scope, head: Head, setup: Setup) -> Expectation:
     wanted = _enabled(scope, expected.distinct(awaited, setup))
     # A file that drci cannot read may yet start something.
     is_too_early = is_left_out and bool(setup.unread) and time_left is not None
-    switched_off = (
-        [] if time_left or pull.conflicts else [e for e in wanted if _is_changed(e, setup)]
-    )
+    could_have_started = not (time_left or pull.conflicts)
+    switched_off = [each for each in wanted if could_have_started and _is_changed(each, setup)]
     return Expectation(
         awaited=tuple(each for each in wanted if each not in switched_off),
         switched_off=tuple(never_started(each, pull) for each in switched_off),
@@ -86,8 +85,8 @@ def expect_in_queue(scope: Scope, entry: Head, setup: Setup) -> Expectation:
         *expected.in_queue(entry.tested, entry.pull.base_branch, of_pull, setup),
         *_required_checks(scope, entry, setup),
     ]
-    nothing_to_test = not entry.tested.tests
-    return Expectation(_enabled(scope, expected.distinct(awaited, setup)), (), (), nothing_to_test)
+    wanted = _enabled(scope, expected.distinct(awaited, setup))
+    return Expectation(wanted, nothing_to_test=not entry.tested.tests)
 
 
 def _earlier(scope: Scope, pull: Pull, setup: Setup) -> list[Tested]:

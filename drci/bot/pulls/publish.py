@@ -4,34 +4,31 @@ Before each write the note forgets what GitHub holds. If the answer is lost, the
 """
 
 import logging
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
-from drci.bot.jobs.record import sync_commit
 from drci.bot.notes import CHECK, COMMENT, Written, check_subject
 from drci.bot.scope import Scope
 from drci.github.api import Json
 from drci.github.errors import NotFoundError, RefusedError
 from drci.github.payloads import Comment
-from drci.model import Pull, Status, Summary, Wait
+from drci.model import Pull, Summary, Wait
 from drci.report.check import CheckOutput, render_check
-from drci.report.comment import SUMMARY_MARKER, heads_in, render_summary
+from drci.report.comment import SUMMARY_MARKER, render_summary
 from drci.report.notices import GREETING_MARKER, render_greeting
-from drci.verdict import newest
 
 log = logging.getLogger(__name__)
 
-MOST_HEADS_RECALLED = 5
-LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
 STARTED_BY_PEOPLE = (Wait.ASKED_EARLIER, Wait.CONFIGURED, Wait.APPROVAL, Wait.COPY)
 
 
-def publish(scope: Scope, summary: Summary) -> None:
+def publish(scope: Scope, summary: Summary, heads: Sequence[str] = ()) -> None:
+    """`heads` are commits for the comment to keep."""
     pull = summary.pull
     try:
-        _write_comment(scope, summary)
+        _write_comment(scope, summary, heads)
         if pull.merged_as and scope.config.greeting:
             _close_greeting(scope, summary)
     except RefusedError as error:
@@ -41,28 +38,6 @@ def publish(scope: Scope, summary: Summary) -> None:
             raise
     finally:
         _write_check_of_pull(scope, summary)
-
-
-def recall_earlier_heads(scope: Scope, pull: Pull) -> None:
-    """With no database, the comment is the record of the heads on which something is still due."""
-    for comment in own_comments(scope, pull.number, SUMMARY_MARKER):
-        for place, sha in enumerate(heads_in(comment.body)):
-            if sha != pull.head_sha:
-                sync_commit(scope, sha)
-                scope.data.heads.record(pull.number, sha, LONG_AGO + timedelta(seconds=place))
-
-
-def _heads_with_open_failures(scope: Scope, pull: Pull) -> list[str]:
-    """Those with a job that did not pass there and has not run on a later head, oldest first."""
-    earlier = [sha for sha in scope.data.heads.of(pull.number) if sha != pull.head_sha]
-    last = {
-        job.name: job
-        for sha in (*earlier, pull.head_sha)
-        for job in newest(scope.data.jobs.on(sha))
-        if not job.cell and job.status is not Status.NOT_RUN
-    }
-    open_ = {job.sha for job in last.values() if job.status is not Status.PASSED}
-    return [sha for sha in (*earlier, pull.head_sha) if sha in open_][-MOST_HEADS_RECALLED:]
 
 
 def _write_check_of_pull(scope: Scope, summary: Summary) -> None:
@@ -129,13 +104,12 @@ def _check_fields(check: CheckOutput, external_id: str) -> Json:
     }
 
 
-def _write_comment(scope: Scope, summary: Summary) -> None:
+def _write_comment(scope: Scope, summary: Summary, heads: Sequence[str]) -> None:
     number = summary.pull.number
     written = scope.data.notes.get(COMMENT, number)
     earned = written is not None or _deserves_comment(summary)
     if not earned and not scope.bot.stateless:
         return
-    heads = _heads_with_open_failures(scope, summary.pull) if scope.bot.stateless else ()
     body = "" if is_muted(scope, summary.pull) else render_summary(summary, scope.style, heads)
     if written and written.digest == _digest(body):
         return

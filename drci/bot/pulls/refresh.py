@@ -11,7 +11,7 @@ from drci.bot.evidence.coverage import remarks_on
 from drci.bot.evidence.head import load_head
 from drci.bot.jobs.record import sync_head, testing_runs
 from drci.bot.notes import EVIDENCE_STAMP, FETCHED_HEAD, SYNCED, Remarks
-from drci.bot.pulls import conflicts, publish, reruns, stale
+from drci.bot.pulls import conflicts, earlier_heads, publish, reruns, stale
 from drci.bot.pulls.summary import Started, summarise
 from drci.bot.scope import Scope
 from drci.bot.tasks import Again, FollowUps, Later, Refresh
@@ -30,7 +30,7 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     pull = (conflicts.with_last_conflict if fetched.open else _with_landing)(scope, fetched)
     sync_head(scope, pull)
     if scope.bot.stateless and not scope.bot.shadow:
-        publish.recall_earlier_heads(scope, pull)
+        earlier_heads.recall(scope, pull)
     queue.cancel_superseded(scope, pull)
     head = load_head(scope, pull)
     if diagnoses := pending_diagnoses(scope, head):
@@ -47,7 +47,8 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     scope.data.pulls.save_summary(summary)
     if not scope.bot.shadow:
         stale.take_back_reminder(scope, head, summary.running)
-        publish.publish(scope, summary)
+        heads = earlier_heads.worth_recalling(scope, pull) if scope.bot.stateless else ()
+        publish.publish(scope, summary, heads)
 
     follow_ups = queue.launches(scope, pull)
     if _may_have_missed_news(scope, summary, last, stamp):

@@ -1,0 +1,105 @@
+"""One failure of one job, with all that bears on its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property, partial
+
+from drci.model import (
+    Category,
+    Failure,
+    Job,
+    Outbreak,
+)
+from drci.verdict.base import Base
+from drci.verdict.elsewhere import Elsewhere
+from drci.verdict.executions import (
+    age,
+    has_failed,
+    pass_among,
+    ran_through,
+    shows,
+)
+from drci.verdict.experiment import Outcome
+from drci.verdict.siblings import Move, Siblings
+
+UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
+"""Stands for what a missing, cut or undiagnosed log does not show."""
+
+A_PASS_IS_FRESH_FOR = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Case:
+    """One failure, the last execution that had it, and what bears on it."""
+
+    failure: Failure
+    job: Job
+    attempts: Sequence[Job]
+    """The executions of identical code, oldest first."""
+    base: Base | None
+    elsewhere: Elsewhere
+    issue: int | None
+    experiment: Outcome | None
+    siblings: Siblings
+    in_added_file: bool
+
+    @cached_property
+    def passed(self) -> Job | None:
+        """An execution of identical code that passed, or would have but for others' failures."""
+        as_good = (job for job in reversed(self.attempts) if self._has_passed_the_test(job))
+        return pass_among(self.attempts, self.job) or next(as_good, None)
+
+    def _has_passed_the_test(self, job: Job) -> bool:
+        tests = set(self.failure.tests)
+        is_comparable = tests and job.on_cpu == self.job.on_cpu and ran_through(job)
+        return bool(is_comparable) and all(
+            other.tests and tests.isdisjoint(other.tests) and self._happens_without_the_pull(other)
+            for other in job.failures
+        )
+
+    def _happens_without_the_pull(self, failure: Failure) -> bool:
+        on_base = self.base and (self.base.result(failure), *self.base.others_with(failure))
+        is_on_base = any(result and shows(result, failure) for result in on_base or ())
+        return is_on_base or bool(self.elsewhere.flakes(failure))
+
+    @cached_property
+    def times(self) -> int:
+        return sum(self.failure.signature in failures_of(job) for job in self.attempts)
+
+    @property
+    def repeated(self) -> bool:
+        return self.times > 1
+
+    @cached_property
+    def on_base(self) -> Job | None:
+        return self.base.result(self.failure) if self.base else None
+
+    @cached_property
+    def flakes(self) -> list[Job]:
+        """In this job, or else in one that the test has left."""
+        job, flakes = self.job, self.elsewhere.flakes(self.failure)
+        inherits = partial(self.siblings.inherits_flake, job, self.failure, on_base=self.on_base)
+        own = [flake for flake in flakes if flake.name == job.base_name]
+        return own or list(filter(inherits, flakes))
+
+    @cached_property
+    def move(self) -> Move | None:
+        return self.siblings.move(self.job, self.failure, self.base) if self.base else None
+
+    @cached_property
+    def outbreak(self) -> Outbreak | None:
+        if not (self.base and self.on_base):
+            return None
+        commits = self.base.commits_since(self.on_base)
+        is_old = commits > 0 or age(self.job)[0] - age(self.on_base)[0] > A_PASS_IS_FRESH_FOR
+        pulls = self.elsewhere.pulls_of_others(self.failure, after=self.on_base) if is_old else ()
+        return Outbreak(pulls, commits) if pulls else None
+
+
+def failures_of(job: Job) -> dict[str, Failure]:
+    """By signature, root cause first."""
+    failures: dict[str, Failure] = {}
+    for failure in (job.failures or (UNSEEN,)) if has_failed(job) else ():
+        failures.setdefault(failure.signature, failure)
+    return failures

@@ -1,0 +1,153 @@
+"""Applies the verdict table to each failure of a pull request's jobs."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from drci.model import (
+    INFRASTRUCTURE,
+    Failure,
+    Finding,
+    Job,
+    Pull,
+    Reason,
+    Remedy,
+    Role,
+    Verdict,
+)
+from drci.verdict.base import base_of
+from drci.verdict.case import UNSEEN, Case, failures_of
+from drci.verdict.elsewhere import Elsewhere
+from drci.verdict.evidence import Evidence, suspects
+from drci.verdict.executions import (
+    counted_until,
+    current_attempts,
+    has_failed,
+    in_order,
+    newest,
+    shows,
+)
+from drci.verdict.experiment import compare
+from drci.verdict.reasons import REASONS
+from drci.verdict.siblings import Siblings
+from drci.verdict.table import is_overtaken, remedy_for, row_for
+from drci.verdict.untested import failure_in_doubt
+
+# Actions checks out into a folder that has the repository's name twice.
+CHECKOUT = re.compile(r"^(\./|/.*?/([^/]+)/\2/)")
+
+
+class Rulings:
+    def __init__(self, pull: Pull, jobs: Sequence[Job], evidence: Evidence, now: datetime) -> None:
+        self._pull = pull
+        self._evidence = evidence
+        self._suspects = suspects(pull, evidence)
+        self._elsewhere = Elsewhere(pull, evidence, self._suspects)
+        current = {attempts[-1].name: attempts for attempts in current_attempts(jobs)}
+        self._siblings = Siblings(current, evidence)
+        self._experiments = in_order(job for job in jobs if job.experiment)
+        self._below = newest(job for job in evidence.below if job.pull in (None, pull.below))
+        self._issues = {
+            waiver.signature: waiver.issue
+            for waiver in sorted(evidence.waivers, key=lambda w: (w.expires_at, w.issue))
+            if now < waiver.expires_at
+        }
+
+    def rule(self, attempts: Sequence[Job]) -> list[Finding]:
+        """One finding, still without an id, for each failure of one job that still stands."""
+        last = attempts[-1]
+        has_own_failure = has_failed(last) and not last.stopped_by
+        if last.is_optional or (last.role is Role.GATE and not has_own_failure):
+            return []
+        if last.doubt:
+            return [self._finding_of_doubt(last, Reason(last.doubt))]
+        cases = list(self._cases([job for job in attempts if not job.stopped_by]))
+        ruled = [(case, self._finding(case)) for case in cases]
+        findings = [finding for case, finding in ruled if not is_overtaken(case, finding.reason)]
+        # What a cut log hides matters once everything that it shows is excused.
+        cut = [job for job in attempts if has_failed(job) and job.gap and not job.stopped_by]
+        if cut and all(finding.excused for finding in findings):
+            hidden = replace(cases[0], failure=UNSEEN, job=cut[-1], issue=None, experiment=None)
+            hidden = replace(hidden, in_added_file=False)
+            finding = self._finding(hidden)
+            if not hidden.passed and not is_overtaken(hidden, finding.reason):
+                findings.append(finding)
+        return findings
+
+    def _cases(self, attempts: Sequence[Job]) -> Iterator[Case]:
+        known = (self._evidence.tested_base.get(job.key) for job in reversed(attempts))
+        base_sha = next(filter(None, known), None)
+        seen: set[str] = set()
+        for job in filter(has_failed, reversed(attempts)):
+            base = base_of(job, base_sha, self._evidence, self._suspects)
+            for signature, failure in failures_of(job).items():
+                if signature not in seen:
+                    seen.add(signature)
+                    yield Case(
+                        failure,
+                        job,
+                        attempts,
+                        base,
+                        self._elsewhere,
+                        issue=None if failure.vague else self._issues.get(signature),
+                        experiment=compare(job, failure, self._experiments),
+                        siblings=self._siblings,
+                        in_added_file=_is_about(failure, self._evidence.added_files),
+                    )
+
+    def _finding_of_doubt(self, job: Job, reason: Reason) -> Finding:
+        failure = failure_in_doubt(self._pull, job)
+        issue = self._issues.get(failure.signature)
+        reason = reason if issue is None else Reason.WAIVED
+        verdict, excused = REASONS[reason].verdict, REASONS[reason].excuses
+        return Finding(
+            id="",
+            failure=failure,
+            signatures=(failure.signature,),
+            jobs=(job,),
+            verdict=verdict,
+            reason=reason,
+            excused=excused,
+            remedy=Remedy.NOTHING,
+            issue=issue,
+        )
+
+    def _finding(self, case: Case) -> Finding:
+        reason, proof = row_for(case)
+        ground = REASONS[reason]
+        verdict = ground.verdict
+        broken = case.base if verdict is Verdict.TRUNK else None
+        if broken and proof:
+            broken = broken.of(proof.name)
+        fixed_by = broken.fixed_by(case.failure) if broken else None
+        is_below = any(shows(job, case.failure) for job in self._below)
+        flakes, until = len(case.flakes), counted_until([case.job, *case.flakes[-1:]])
+        names = {flake.name for flake in case.flakes}
+        runs = sum(at <= until for name in names for at in self._evidence.recent_runs.get(name, ()))
+        return Finding(
+            id="",
+            failure=case.failure,
+            signatures=(case.failure.signature,),
+            jobs=(case.job,),
+            verdict=verdict,
+            reason=reason,
+            excused=ground.excuses,
+            remedy=remedy_for(case, ground.rerun_helps, base_fixed=fixed_by is not None),
+            proof=proof,
+            broken_since=broken.broken_since(case.failure) if broken else None,
+            base_fixed_by=fixed_by,
+            flakes=flakes,
+            runs=max(runs, flakes) if flakes else 0,
+            issue=case.issue if verdict is Verdict.KNOWN else None,
+            comparison=case.experiment.comparison if case.experiment else None,
+            also_in_pull=self._pull.below if is_below else None,
+            outbreak=case.outbreak if reason is Reason.FAILS_IN_OTHER_PULLS else None,
+        )
+
+
+def _is_about(failure: Failure, files: Collection[str]) -> bool:
+    """Tools print a path from the repository's root, or a whole one."""
+    places = (*failure.files, *(test.partition("::")[0] for test in failure.tests))
+    paths = (CHECKOUT.sub("", place) for place in places)
+    return failure.category not in INFRASTRUCTURE and any(path in files for path in paths)
