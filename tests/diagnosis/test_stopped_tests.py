@@ -90,6 +90,27 @@ def test_a_broken_plugin(tmp_path, conftest):
     assert flags(run(tmp_path, "pytest")) == [True]
 
 
+@pytest.mark.parametrize(
+    ("script", "stopped"),
+    [
+        ("python broken.py\npython -m pytest", True),
+        ("python broken.py && SEED=1 python -m unittest", True),
+        ("python broken.py\nif false; then\n  python -m pytest\nfi", False),
+        ("true\npython -m pytest -k test_a\npython broken.py", False),
+        ("true\npython -m pytest -qq -k 'not test_c'\npython broken.py", False),
+        ("true\npython -m pytest > log.txt || true\npython broken.py", False),
+    ],
+)
+def test_a_script_that_fails_before_its_runner(tmp_path, script, stopped):
+    saved(tmp_path, SUITE % "pass", "test_a.py")
+    saved(tmp_path, "raise KeyError('dataset')", "broken.py")
+    real = script.replace("python", sys.executable)
+    printed = output(tmp_path, "bash", "-c", f"(set -e\n{real}\n); true").decode()
+    listing = [f"\x1b[36;1m{line}\x1b[0m" for line in script.splitlines()]
+    header = "\n".join([script.splitlines()[0], *listing, "shell: /usr/bin/bash -e {0}"])
+    assert any(flags(step(tmp_path, printed, header))) == stopped
+
+
 @pytest.mark.parametrize(("options", "stopped"), [([], False), (["--stop-on-failure"], True)])
 def test_ctest(tmp_path, options, stopped):
     saved(tmp_path, "add_test(a false)\nadd_test(b true)\n", "CTestTestfile.cmake")

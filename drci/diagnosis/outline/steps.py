@@ -82,9 +82,13 @@ def running_at(line: int, step: Span, log: Log) -> str:
     traced = (hit for hit in step.hits[::-1] if hit.mark is Mark.COMMAND and hit.number < line)
     if command := next(traced, None):
         return command.message.lstrip("+$ ")
-    script = log.lines(step.first + 1, step.script_ends)
-    script_lines = next((n for n, own in enumerate(script) if own.text.startswith("shell: ")), 0)
-    return step.title.removeprefix("Run ") if script_lines <= 1 else ""
+    return step.title.removeprefix("Run ") if len(script_of(step, log)) <= 1 else ""
+
+
+def script_of(step: Span, log: Log) -> list[str]:
+    """The lines that Actions was given to run. An action has none."""
+    listed = [line.text for line in log.lines(step.first + 1, step.script_ends)]
+    return listed[: next((n for n, text in enumerate(listed) if text.startswith("shell: ")), 0)]
 
 
 def step_name(line: int, step: Span, log: Log) -> str | None:

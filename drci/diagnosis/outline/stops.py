@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from drci.diagnosis.marks import TEST_NAMES, Mark, Trait
-from drci.diagnosis.outline.steps import Span
+from drci.diagnosis.outline.steps import Span, script_of
 from drci.diagnosis.outline.tests import stream_of
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
@@ -16,6 +16,7 @@ from drci.logs.log import Log
 
 LINES_SEARCHED_FOR_A_RUNNER = 300
 LINES_AFTER_A_TALLY = 4
+SIGNS_OF_A_RUNNER = (Mark.SESSION, Mark.SESSION_END, *TEST_NAMES)
 CTEST_PROGRESS = re.compile(rb"\b(\d{1,6})/(\d{1,6}) Test +#")
 
 
@@ -73,7 +74,7 @@ def stops_in(step: Span, log: Log) -> Iterator[Stop]:
             command = hit.message if hit.mark is Mark.COMMAND else session.command
             session = Session(hit.number, command)
         session.add(hit)
-    if _ended_early(session, step.last, log):
+    if _ended_early(session, step.last, log) or _never_reached_its_runner(step, log):
         yield Stop(session.first, step.last, ends_step=True)
 
 
@@ -87,6 +88,17 @@ def _ended_early(session: Session, last: int, log: Log) -> bool:
         or _was_cut_off(session)
         or _fell_silent(session, last, log)
     )
+
+
+def _never_reached_its_runner(step: Span, log: Log) -> bool:
+    """Its script calls a runner after other commands, and no runner printed anything."""
+    if not step.failed or any(hit.mark in SIGNS_OF_A_RUNNER for hit in step.hits):
+        return False
+    commands = [command for line in script_of(step, log) for command in line.split(" && ")]
+    if not any(fits(command, Shape.CALLS_A_RUNNER) for command in commands[1:]):
+        return False
+    output = log.lines(max(step.script_ends, step.last - LINES_SEARCHED_FOR_A_RUNNER), step.last)
+    return not any(fits(line.text, Shape.TESTS_UNDER_WAY) for line in output)
 
 
 def _ctest_left_some(tally: Hit, log: Log) -> bool:

@@ -23,6 +23,7 @@ class Shape(StrEnum):
     CHANGES_SETTINGS = auto()
     TESTS_UNDER_WAY = auto()
     FAILS_FAST = auto()
+    CALLS_A_RUNNER = auto()
 
     FRAMING = auto()
     BESIDE_THE_POINT = auto()

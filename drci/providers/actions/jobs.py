@@ -40,9 +40,7 @@ def job_of(listed: ActionsJob, run: Run, runner_gpus: Mapping[str, int]) -> Job 
         host=listed.runner,
         gpus=max((_gpus_of(label, runner_gpus) for label in listed.labels), default=0),
         gap=Gap.UNREAD if status in (Status.FAILED, Status.CANCELLED) else None,
-        skipped_tests=any(
-            TESTS.search(s) and not ABOUT_TESTS.search(s) for s in listed.skipped_steps
-        ),
+        skipped_tests=any(map(_runs_tests, listed.skipped_steps)),
     )
 
 
