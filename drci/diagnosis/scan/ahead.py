@@ -1,4 +1,7 @@
-"""Scans a large log in a second process, while the first works on the matches."""
+"""Scans a large log in a second process, while the first works on the matches.
+
+In one process, triage takes 10 to 12 times as long as grep. The target is 9 times.
+"""
 
 import marshal
 import os
