@@ -3,9 +3,11 @@
 import re
 from bisect import bisect
 from dataclasses import dataclass, field
+from itertools import chain
 
 from drci.diagnosis.marks import TEST_NAMES, Mark
 from drci.diagnosis.outline.steps import Span
+from drci.diagnosis.outline.summary import entries_of
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.patterns import line_ends
@@ -77,6 +79,7 @@ class TestReader:
         for hit in step.hits:
             self._read(hit)
         self.failed = _by_test(self._named)
+        self._claim_summaries(step.hits)
 
     def _read(self, hit: Hit) -> None:
         stream = stream_of(hit.line)
@@ -118,6 +121,21 @@ class TestReader:
             self.loose.append(hit)
         elif report.takes(hit):
             report.hits.append(hit)
+
+    def _claim_summaries(self, hits: list[Hit]) -> None:
+        """Left loose, the rest of one test's message would be taken for another test's cause."""
+        tests = {mark: test for test in self.failed for mark in test.marks}
+        streams: dict[int | None, list[Hit]] = {}
+        for hit in hits if tests else ():
+            streams.setdefault(stream_of(hit.line), []).append(hit)
+        claimed: set[Hit] = set()
+        for entry in chain.from_iterable(map(entries_of, streams.values())):
+            if entry.below and (test := tests.get(entry.naming)):
+                has_report = any(mark.mark is Mark.TEST_SECTION for mark in test.marks)
+                rest = entry.rest_of_message(test.hits if has_report else [])
+                claimed.update(rest)
+                test.hits += [] if has_report else rest
+        self.loose = [hit for hit in self.loose if hit not in claimed]
 
     def _since_run(self, end: Hit) -> list[Hit]:
         """gtest's `[ RUN ]` lines are too many to scan for, so look back for this test's."""
