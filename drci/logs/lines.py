@@ -78,3 +78,7 @@ def clean(number: int, raw: bytes) -> Line:
         int(task) if task else None,
         step,
     )
+
+
+def stream_of(line: Line) -> int | None:
+    return line.rank if line.task is None else line.task

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from drci.diagnosis.marks import TEST_NAMES, Mark, Trait
 from drci.diagnosis.outline.steps import Span, script_of
-from drci.diagnosis.outline.tests import stream_of
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.patterns import may_match
 from drci.diagnosis.scan.shapes import Shape, fits, pattern_of
+from drci.logs.lines import stream_of
 from drci.logs.log import Log
 
 LINES_SEARCHED_FOR_A_RUNNER = 300

@@ -3,17 +3,16 @@
 import re
 from bisect import bisect
 from dataclasses import dataclass, field
-from itertools import chain
 
 from drci.diagnosis.marks import TEST_NAMES, Mark
 from drci.diagnosis.outline.steps import Span
-from drci.diagnosis.outline.summary import entries_of
+from drci.diagnosis.outline.summary import enclosed_by, is_entry, repeats_of
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.patterns import line_ends
 from drci.diagnosis.scan.shapes import Shape, fits
 from drci.logs.ids import unittest_id
-from drci.logs.lines import Line
+from drci.logs.lines import stream_of
 from drci.logs.log import Log
 
 LINES_UNDER_A_HEADING = 60
@@ -124,17 +123,18 @@ class TestReader:
 
     def _claim_summaries(self, hits: list[Hit]) -> None:
         """Left loose, the rest of one test's message would be taken for another test's cause."""
-        tests = {mark: test for test in self.failed for mark in test.marks}
-        streams: dict[int | None, list[Hit]] = {}
-        for hit in hits if tests else ():
-            streams.setdefault(stream_of(hit.line), []).append(hit)
-        claimed: set[Hit] = set()
-        for entry in chain.from_iterable(map(entries_of, streams.values())):
-            if entry.below and (test := tests.get(entry.naming)):
-                has_report = any(mark.mark is Mark.TEST_SECTION for mark in test.marks)
-                rest = entry.rest_of_message(test.hits if has_report else [])
-                claimed.update(rest)
-                test.hits += [] if has_report else rest
+        loose, claimed = set(self.loose), set[Hit]()
+        for test in self.failed:
+            headings = [mark for mark in test.marks if mark.mark is Mark.TEST_SECTION]
+            for entry in filter(is_entry, test.marks):
+                if own := [h for h in headings if stream_of(h.line) == stream_of(entry.line)]:
+                    for heading in own:
+                        claimed.update(repeats_of(test.hits, heading, entry, hits))
+                else:
+                    rest = [hit for hit in enclosed_by(entry, hits) if hit in loose]
+                    claimed.update(rest)
+                    # The entry's own line names the exception.
+                    test.hits += [hit for hit in rest if not hit.rule.general]
         self.loose = [hit for hit in self.loose if hit not in claimed]
 
     def _since_run(self, end: Hit) -> list[Hit]:
@@ -246,7 +246,3 @@ def _printed_name(name: str) -> str:
     """unittest prints `test_a (module.Class) ... ok`."""
     method = re.fullmatch(r"([\w.]+)\.(test\w+)", name)
     return method[2] if method else name
-
-
-def stream_of(line: Line) -> int | None:
-    return line.rank if line.task is None else line.task
