@@ -1,6 +1,6 @@
 """The words that every layer shares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
@@ -53,6 +53,63 @@ INFRASTRUCTURE = (Category.INFRA, Category.HARDWARE)
 """The machine or the network failed, and not the code under test."""
 
 
+class Aspect(StrEnum):
+    """A respect in which two failures can differ."""
+
+    ERROR = auto()
+    PLACE = auto()
+    COLLECTIVE = auto()
+    CALLER = auto()
+    LIBRARY = auto()
+    SEQUEL = auto()
+    FIGURES = auto()
+    REPEATS = auto()
+    TIMES_THE_LIMIT = auto()
+    WRONG_ELEMENTS = auto()
+    DISTANCE = auto()
+    ALLOCATION = auto()
+    STEPS_DONE = auto()
+    PERCENT_DONE = auto()
+    OUTLIVED = auto()
+    """The base's log has the error, but not as the cause of a failure."""
+    RULES = auto()
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """Where a failure struck, and how hard. What the log does not show is empty."""
+
+    file: str = ""
+    function: str = ""
+    source: str = ""
+    """These three are of the innermost frame in the repository's own code."""
+    caller: str = ""
+    """The source text of the repository's next frame."""
+    library: str = ""
+    """The function that raised the error, when that is outside the repository."""
+    collective: str = ""
+    sequel: tuple[str, ...] = ()
+    """The next lines of a message that its first line leaves unfinished, normalised."""
+    figures: str = ""
+    """Whole numbers that are seldom sampled, such as a tensor's shape."""
+    sizes: tuple[tuple[Aspect, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Difference:
+    """How a failure differs from the nearest one on the base."""
+
+    aspect: Aspect
+    on_base: str = ""
+    here: str = ""
+    is_certain: bool = True
+    """Otherwise two runs of one bug may differ in this way too."""
+    branch: str = ""
+
+    def worded(self, wordings: Mapping[str, str]) -> str:
+        return wordings[self.aspect].format(base=self.branch, on_base=self.on_base, here=self.here)
+
+
 @dataclass(frozen=True)
 class Failure:
     """One root cause in one job. Its strings are redacted, but were written by strangers."""
@@ -60,7 +117,7 @@ class Failure:
     category: Category
     text: str
     signature: str
-    """The same across runs, hosts, ranks, paths and measured numbers; differs by test."""
+    """Names the test and the error. `drci.sameness` also compares the place and the size."""
     cause: str
     """Like the signature, but shared by different tests that fail in the same way."""
     line: int | None = None
@@ -80,6 +137,13 @@ class Failure:
     """Nothing but an exit status or the like: too common to be compared with another job's."""
     stopped_tests: bool = False
     """Because of it, some of the job's tests did not run."""
+    occurrences: tuple[Occurrence, ...] = ()
+    repeats: int = 1
+    """How many lines of a file have this complaint, or how many seeds of a test this error."""
+    kin: str = ""
+    """Like the signature, but shared by messages that differ only in what may be a value."""
+    formerly: tuple[tuple[str, str], ...] = ()
+    """The signatures and causes that earlier rules gave it."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +154,8 @@ class Diagnosis:
     flaky_tests: tuple[str, ...] = ()
     tested_merge: tuple[str, str] | None = None
     """The head and base of checkout's first `Merge <head> into <base>` line, unverified."""
+    other_errors: tuple[Failure, ...] = ()
+    """Errors beside the failures. Each may be harmless, or may be one more failure."""
 
 
 @dataclass(frozen=True)
@@ -202,6 +268,9 @@ class Job:
     gap: Gap | None = None
     skipped_tests: bool = False
     """A step that runs tests was skipped, because an earlier step failed."""
+    other_errors: tuple[Failure, ...] = ()
+    rules: str = ""
+    """A digest of the rules that diagnosed it."""
 
     # The rest is worked out for one pull request, and is stored only in its summary.
     role: Role = Role.REQUIRED
@@ -313,6 +382,10 @@ class Waiver:
     signature: str
     issue: int
     expires_at: datetime
+    failures: tuple[Failure, ...] = ()
+    """Those that were waived. Without any, it covers every place and size, and any other error."""
+    beside: tuple[str, ...] = ()
+    """The signatures of the other errors in their logs."""
 
 
 @dataclass(frozen=True)
@@ -368,6 +441,7 @@ class Reason(StrEnum):
     GATE_FAILED = auto()
     ALL_SKIPPED = auto()
     SWITCHED_OFF = auto()
+    OTHER_ERROR = auto()
 
 
 class Remedy(StrEnum):
@@ -417,6 +491,15 @@ class Finding:
     pattern: tuple[tuple[str, str], ...] = ()
     """The axis values that set the failing cells apart from the passing ones."""
     outbreak: Outbreak | None = None
+    difference: Difference | None = None
+    former_ids: tuple[str, ...] = ()
+    """What earlier rules may have called it."""
+
+
+def finding_called(id: str, findings: Sequence[Finding]) -> Finding | None:
+    """By its id, or else by one that a comment showed before the rules changed."""
+    by_former_id = {former: each for each in reversed(findings) for former in each.former_ids}
+    return (by_former_id | {each.id: each for each in findings}).get(id)
 
 
 class Wait(StrEnum):

@@ -102,6 +102,9 @@ LOOKED_FOR_FIX = Cache("looked-for-fix", bool, timedelta(hours=6))
 CLAIMED_BASE = Cache("claimed-base", str)
 SKIM = Cache("skim", Skim)
 SEEN_TO_PASS = Cache("seen-to-pass", tuple[str, ...])
+# Each holds the digest of some rules. By job name, or with none for the waivers; and by job.
+REREAD = Cache("reread", str, timedelta(days=1))
+REREAD_IN_VAIN = Cache("reread-in-vain", str, timedelta(days=1))
 # By pull request.
 FETCHED_HEAD = Cache("fetched-head", str, UNTIL_A_WEBHOOK)
 NEXT_LOOK = Cache("next-look-for-conflict", datetime)

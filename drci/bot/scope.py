@@ -11,6 +11,7 @@ from typing import Protocol
 
 from drci.bot.notes import CONFIG_FILE
 from drci.config import CONFIG_PATH, Config, parse_config
+from drci.diagnosis.job import digest_of
 from drci.github.api import Api, ShadowApi
 from drci.github.app import App
 from drci.github.payloads import GHSTACK_BRANCH
@@ -24,6 +25,8 @@ from drci.report.style import Style
 from drci.settings import Settings
 from drci.store import Store
 from drci.store.notes import Cache
+
+LOGS_REREAD_IN_ONE_TASK = 20
 
 _making_executor = threading.Lock()
 
@@ -77,6 +80,7 @@ class Scope:
 
     def __init__(self, bot: Bot, repo: Repo, config_file: Cache[str] = CONFIG_FILE) -> None:
         self._config_file = config_file
+        self._rereads_asked_for = 0
         self.bot = bot
         self.repo = repo
         self.data = bot.store.of(repo.id)
@@ -103,6 +107,20 @@ class Scope:
     @property
     def config_error(self) -> str | None:
         return self._config_and_error[1]
+
+    @cached_property
+    def rules_digest(self) -> str:
+        return digest_of(self.config.rules)
+
+    def may_reread_a_log(self) -> bool:
+        """Each call takes one from the task's budget."""
+        self._rereads_asked_for += 1
+        return not self.has_logs_to_reread
+
+    @property
+    def has_logs_to_reread(self) -> bool:
+        """The budget was too small, so the task should be done again."""
+        return self._rereads_asked_for > LOGS_REREAD_IN_ONE_TASK
 
     @property
     def style(self) -> Style:

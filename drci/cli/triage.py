@@ -2,8 +2,10 @@
 
 import atexit
 import gc
+import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +15,10 @@ from drci.diagnosis.rulebook import Rule, repository_rules
 from drci.diagnosis.sources.files import Reader
 from drci.logs.redact import redact
 from drci.model import Diagnosis, UserError
-from drci.report.triage import diagnoses_markdown, diagnosis_json, diagnosis_text, printable
+from drci.report.triage import diagnoses_markdown, diagnosis_document, diagnosis_text, printable
+
+if TYPE_CHECKING:
+    from drci.report.against import AgainstBase
 
 
 @click.command()
@@ -30,13 +35,26 @@ from drci.report.triage import diagnoses_markdown, diagnosis_json, diagnosis_tex
     metavar="LOG",
     help="A log, a zip or a folder of the same job when it passed. Its lines count for less.",
 )
+@click.option("--failed", is_flag=True, help="Read each log as that of a job known to have failed.")
+@click.option(
+    "--against",
+    metavar="BASE_LOG",
+    help="The same job's log on the base. Says of each failure whether the base has it too.",
+)
 @click.option(
     "--config",
     type=Path,
     metavar="FILE",
     help="A drci.toml with rules and languages. None is read unless it is named.",
 )
-def triage(paths: tuple[str, ...], output: str, baseline: str | None, config: Path | None) -> None:
+def triage(
+    paths: tuple[str, ...],
+    output: str,
+    baseline: str | None,
+    failed: bool,
+    against: str | None,
+    config: Path | None,
+) -> None:
     """Find the root causes in logs or JUnit files, offline.
 
     PATH is a log, a JUnit report, a gzip, a zip, a folder, or - for standard input.
@@ -47,23 +65,28 @@ def triage(paths: tuple[str, ...], output: str, baseline: str | None, config: Pa
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     rules, languages = _configured(config)
-    reader = Reader(rules, _baseline(baseline, rules))
-    diagnoses = []
+    reader = Reader(rules, _baseline(baseline, rules), failed)
+    base = None if against is None else _base(reader, against, paths)
+    diagnoses, verdicts = [], []
     for path in paths:
         source = STDIN if path == "-" and output != "json" else redact(path)
         diagnosis, error = _read(reader, path)
+        comparison = _compared(diagnosis, base) if base and not error else None
         if error:
             click.echo(f"drci: {printable(error)}", err=True)
         else:
             diagnoses.append((source, diagnosis))
         if output == "json":
-            click.echo(diagnosis_json(source, diagnosis, error))
+            document = diagnosis_document(source, diagnosis, error)
+            click.echo(json.dumps(comparison.added_to(document) if comparison else document))
         elif output == "text" and not error:
-            click.echo(
-                "\n" * (len(diagnoses) > 1) + diagnosis_text(source, diagnosis, languages[0])
-            )
+            parts = [diagnosis_text(source, diagnosis, languages[0])]
+            parts += [comparison.text(languages[0])] if comparison and diagnosis.failures else []
+            click.echo("\n" * (len(diagnoses) > 1) + "\n\n".join(parts))
+        elif comparison and diagnosis.failures:
+            verdicts.append(comparison.markdown(source, languages[0]))
     if output == "markdown" and diagnoses:
-        click.echo(diagnoses_markdown(diagnoses, languages))
+        click.echo("\n\n".join([diagnoses_markdown(diagnoses, languages), *verdicts]))
     if len(diagnoses) < len(paths):
         raise click.exceptions.Exit(2)
 
@@ -81,6 +104,25 @@ def _configured(path: Path | None) -> tuple[list[Rule], tuple[str, ...]]:
 def _baseline(path: str | None, rules: list[Rule]) -> Baseline:
     logs = () if path is None else logs_in(path)
     return baseline_of((log for _, log in logs), rules)
+
+
+def _base(reader: Reader, path: str, paths: tuple[str, ...]) -> Diagnosis:
+    if path == "-" and "-" in paths:
+        raise UserError(
+            "standard input can hold only one of the two logs; save the other to a file"
+        )
+    diagnosis, error = _read(reader, path)
+    if error:
+        raise UserError(error)
+    return diagnosis
+
+
+def _compared(head: Diagnosis, base: Diagnosis) -> "AgainstBase":
+    # The verdict table and the templates are slow to import.
+    from drci.report.against import AgainstBase
+    from drci.verdict.offline import against
+
+    return AgainstBase(head, against(head, base))
 
 
 def _read(reader: Reader, path: str) -> tuple[Diagnosis, str | None]:

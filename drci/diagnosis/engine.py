@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from drci.diagnosis.cause.baseline import NO_BASELINE, Baseline
 from drci.diagnosis.cause.job import causes_of_job
 from drci.diagnosis.cause.scales import Scales
-from drci.diagnosis.describe.listing import failures_of
+from drci.diagnosis.describe.listing import failures_of, other_errors_of
 from drci.diagnosis.outline.job import outline_of
 from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.scan.hits import scan
@@ -17,8 +17,9 @@ from drci.model import Diagnosis
 def diagnose_log(
     log: Log, rules: Sequence[Rule], *, failed: bool = False, baseline: Baseline = NO_BASELINE
 ) -> Diagnosis:
-    hits, lost_test_names = scan(log, rules)
+    hits, lost = scan(log, rules)
     job = outline_of(hits, log, failed)
-    causes, flaky_tests = causes_of_job(job, Scales(log, baseline))
-    failures = failures_of(causes, job, log, lost_test_names)
-    return Diagnosis(failures, tuple(map(redact, flaky_tests)), job.tested_merge)
+    found = causes_of_job(job, Scales(log, baseline))
+    failures = failures_of(found, job, log, lost)
+    others = other_errors_of(found, failures, job, log)
+    return Diagnosis(failures, tuple(map(redact, found.flaky_tests)), job.tested_merge, others)

@@ -3,12 +3,16 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from drci.diagnosis import diagnose, diagnose_junit
+from drci import logs
+from drci.diagnosis import diagnose, diagnose_junit, signed
 from drci.diagnosis.describe.listing import in_place_of
 from drci.diagnosis.sources.annotations import annotated_failures, is_cancellation
+from drci.diagnosis.sources.junit import beside
 from drci.logs.junit import JUnitReport
 from drci.model import Category, Diagnosis, Failure, Gap, Job, Status, UserError
 
@@ -48,10 +52,37 @@ def diagnosed(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> Job:
     return replace(
         job,
         failures=failures,
+        other_errors=diagnosis.other_errors,
+        rules=digest_of(rules),
         flaky_tests=diagnosis.flaky_tests,
         base_sha=job.base_sha or (base if head == job.sha else None),
         gap=gap,
     )
+
+
+def diagnosed_again(job: Job, log: Path, rules: "Sequence[RepoRule]") -> Job | None:
+    """From the stored log. What reports and annotations added is known only from `job` itself."""
+    lineless = [signed(failure) for failure in job.failures if failure.line is None]
+    told = [failure.text for failure in lineless if not failure.tests]
+    again = diagnosed(job, JobFiles(log, annotations=lambda: told, timed_out=bool(told)), rules)
+    if again.gap:
+        return None
+    reported = Diagnosis(tuple(failure for failure in lineless if failure.tests))
+    failures = beside(Diagnosis(again.failures, again.flaky_tests), reported).failures
+    return replace(job, failures=failures, other_errors=again.other_errors, rules=again.rules)
+
+
+def digest_of(rules: "Sequence[RepoRule]") -> str:
+    """It changes with anything that could make the same log read otherwise."""
+    own = [(rule.name, rule.pattern, rule.category.value, rule.flaky) for rule in rules]
+    return sha256(_digest_of_the_engine() + repr(own).encode()).hexdigest()[:16]
+
+
+@cache
+def _digest_of_the_engine() -> bytes:
+    folders = (Path(__file__).parent, Path(logs.__file__).parent)
+    files = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return sha256(b"".join(f.read_bytes() for f in files if f.suffix in (".py", ".toml"))).digest()
 
 
 def _with_told(logged: Sequence[Failure], told: Sequence[Failure]) -> tuple[Failure, ...]:

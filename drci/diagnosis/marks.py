@@ -28,6 +28,10 @@ class Mark(StrEnum):
     """A test runner says that it gives up, with tests left to run."""
     SESSION_RESUMED = auto()
     """A harness goes on with the tests that a runner left."""
+    TESTS_COUNTED = auto()
+    """A test runner's tally. Its groups add up to the number of failures."""
+    COMPLAINTS_COUNTED = auto()
+    """The same, of a compiler or a linter."""
     TEST_RESULT = auto()
     """One line says that a test failed, and no report follows."""
     TEST_SECTION = auto()
@@ -102,8 +106,8 @@ class Trait(StrEnum):
     """The line is the same whatever the reason, so two of them prove no common cause."""
     LINT_VERDICT = auto()
     """The linter's complaints may be in an earlier command."""
-    FILE_BELOW = auto()
-    """The next line names the file, after an arrow. That file is no part of the signature."""
+    HOOK = auto()
+    """It names one of several checks that a command runs, and that check's output follows."""
     BLAMES_AN_EARLIER_STEP = auto()
     JOB_TIME_LIMIT = auto()
     """Errors after it come from stopping the job."""
@@ -126,3 +130,4 @@ class Trait(StrEnum):
     FOR_NOT_FINITE = auto()
     FOR_MERGE_CONFLICT = auto()
     FOR_FAILURES_LEFT_OUT = auto()
+    FOR_FAILURES_NOT_NAMED = auto()

@@ -1,30 +1,21 @@
-"""Names for a failure that outlast the run, the host, the rank, the paths and the numbers."""
+"""Names for a failure that outlast the run. They are made from what is stored, not from the log."""
 
 import hashlib
 import re
 from dataclasses import replace
-from functools import lru_cache
 
-from drci.diagnosis.marks import Trait
+from drci.diagnosis.normalise import essence
+from drci.diagnosis.normalise.parts import ASSERTION
+from drci.diagnosis.normalise.seeds import without_seeds
 from drci.diagnosis.rulebook import Rule, built_in_rules
 from drci.model import Category, Failure
 
-SIGNATURE_VERSION = 2
+SIGNATURE_VERSION = 3
 
 # These messages go on to describe the machine and the moment, so the rule alone tells the kind.
 TOLD_BY_RULE = (Category.GPU_OOM, Category.COLLECTIVE_TIMEOUT, Category.EXIT_CODE_MISMATCH)
-
-# What varies between two runs of the same error. The first alternative, kept, is what does not.
-INCIDENTAL = re.compile(
-    r"(?P<kept>\b(?:Xid(?: \(PCI:\S+\))?:?|[Ee]rrno:?|HTTP(?: Error)?|[Ss]ignal:?"
-    r"|exit (?:code|status):?) \d+|\b(?:b?float|b?fp?|u?int|complex|sm_)\d+\b"
-    r"|\b[A-Z]{1,4}\d{3,4}\b)"
-    r"|(?P<folder>(?:[A-Za-z]:)?(?:[\w.@+~-]*[/\\])+(?=[\w.-]))"
-    r"|\[[IWEF]\d{3,4} [^\]]*\]|\b[IWEF]\d{4} [\d:.]+ +\d+ \S+\]"
-    r"|(?<=host )[\w.-]+|(?<=node )[\w.-]+|(?<=hostname: )[\w.-]+|\btmp\w{6,}"
-    r"|\b0x[0-9a-fA-F]+|\b(?=[a-f-]*\d)[0-9a-f-]{7,}\b|\b[a-z][\w.]*(?:-[a-z0-9]+)*-[a-z]*\d[\w.-]*"
-    r"|-?\d+(?:[.,:]\d+)*(?:[eE][-+]?\d+)?(?: ?(?:[KMGT]i?B|bytes|[mµn]?s)\b)?"
-)
+VALUE = re.compile(r"""'[^']*+'|"[^"]*+"|\[[^\[\]]*+\]|\{[^{}]*+\}|…""")
+MAY_BE_AN_ID = re.compile(r"(?<![\w'\"])[A-Za-z#]{8,}+(?![\w:])")
 
 
 def with_signature(failure: Failure, signal: str | None = None) -> Failure:
@@ -32,12 +23,19 @@ def with_signature(failure: Failure, signal: str | None = None) -> Failure:
     if failure.category is Category.MERGE_CONFLICT:
         cause = _digest(failure.category)
         return replace(failure, signature=cause, cause=cause)
-    error = "" if failure.category in TOLD_BY_RULE else essence(failure.text)
-    kind = (failure.category, signal) if signal else (failure.category,)
-    files = _signed_files(failure)
+    by_rule = failure.category in TOLD_BY_RULE
+    error = _signed_as(failure.rule) if by_rule else essence(failure.text)
+    files = list(dict.fromkeys(map(essence, failure.files)))
     # All complaints of a compiler or a linter about one file are shown together.
-    cause = _digest(*kind, *files) if files else _digest(*kind, error or _signed_as(failure.rule))
-    return replace(failure, signature=_digest(cause, error, *failure.tests), cause=cause)
+    cause = _digest(failure.category, signal or "", *(files or [error]))
+    # The category is left out, so that a new rule for the same line keeps the signature. But one
+    # line of torch's stands for both a small miss and an overflow.
+    kind = failure.category if by_rule or failure.category is Category.PRECISION_OVERFLOW else ""
+    tests = dict.fromkeys(map(without_seeds, failure.tests))
+    rest = (kind, signal or "", *files, *tests)
+    return replace(
+        failure, signature=_digest(error, *rest), cause=cause, kin=_digest(_blurred(error), *rest)
+    )
 
 
 def signed(stored: Failure) -> Failure:
@@ -47,18 +45,11 @@ def signed(stored: Failure) -> Failure:
     return with_signature(stored, signal[0] if signal else None)
 
 
-@lru_cache(maxsize=4096)
-def essence(text: str) -> str:
-    """A line without its numbers, addresses, hosts and folders."""
-    plain = INCIDENTAL.sub(lambda part: part["kept"] or ("" if part["folder"] else "#"), text)
-    return " ".join(re.sub(r"#(?:[\s,.:#-]*#)*", "#", plain).split())
-
-
-def _signed_files(failure: Failure) -> list[str]:
-    rule = _built_in(failure.rule) if failure.files else None
-    if rule and Trait.FILE_BELOW in rule.traits:
-        return []
-    return list(dict.fromkeys(map(essence, failure.files)))
+def _blurred(error: str) -> str:
+    """Without the values of an assertion, and without words that only their length is known of."""
+    if ASSERTION.match(error):
+        return VALUE.sub("", error)
+    return MAY_BE_AN_ID.sub(lambda word: "#" * len(word[0]), error)
 
 
 def _signed_as(name: str | None) -> str:

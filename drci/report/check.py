@@ -145,6 +145,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "jobs": [_job_json(job) for job in finding.jobs],
         "evidence": finding.proof and _job_json(finding.proof),
         "issue": finding.issue,
+        "differs_in": finding.difference and finding.difference.aspect.value,
     }
 
 

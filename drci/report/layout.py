@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from drci.arrange import grouped
 from drci.model import (
     Category,
     Failure,
@@ -21,6 +20,7 @@ from drci.model import (
     Verdict,
 )
 from drci.report.markdown import code
+from drci.sameness import by_cause
 
 MAX_OPEN_ENTRIES = 5
 MAX_EXCERPT_LINES = 12
@@ -249,8 +249,7 @@ def report_of_pull(summary: Summary) -> Report:
 
 def report_of_jobs(jobs: Sequence[Job]) -> Report:
     found = ((job, failure) for job in jobs for failure in job.failures)
-    by_cause = grouped(found, lambda each: each[1].cause)
-    return Report([_merged(failures) for failures in by_cause.values()], jobs)
+    return Report([_merged(failures) for failures in by_cause(found, lambda each: each[1])], jobs)
 
 
 def _size(job: Job) -> tuple[bool, int, int]:

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from drci.arrange import grouped
 from drci.model import Cell, Job, Status
 from drci.report.not_run import NotRun
 from drci.report.triage import SCHEMA, failure_json, failure_text, printable
+from drci.sameness import by_cause
 
 CELLS_SHOWN = 10
 STATUS_WORDS = {Status.PASSED: "passed", Status.FAILED: "FAILED", Status.NOT_RUN: "not run"}
@@ -45,7 +45,7 @@ def run_text(jobs: Sequence[Job], logs: Mapping[str, Path], language: str = "en"
     width = max(len(job.name) for job in jobs)
     paragraphs = ["\n".join(cell_line(job, width) for job in jobs)]
     failures = ((job, failure) for job in jobs for failure in job.failures)
-    for found in grouped(failures, lambda each: each[1].cause).values():
+    for found in by_cause(failures, lambda each: each[1]):
         tests = tuple(dict.fromkeys(test for _, failure in found for test in failure.tests))
         failed = list({job.key: job for job, _ in found}.values())
         what = failure_text(replace(found[0][1], tests=tests), language)

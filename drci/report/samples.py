@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from drci.model import (
     Answer,
+    Aspect,
     Awaited,
     Category,
     Cell,
     Comparison,
     Conclusion,
     Coverage,
+    Difference,
     Failure,
     Finding,
     Job,
@@ -43,7 +45,7 @@ def sample_calls() -> Iterator[tuple[str, dict[str, object]]]:
     busy = _busy_summary()
     quiet = replace(busy, findings=(), held_as_stale=None)
     green = replace(quiet, answer=Answer.CLEAR, conclusion=Conclusion.SUCCESS)
-    excused = replace(green, answer=Answer.UNRELATED, findings=busy.findings[1:])
+    excused = replace(green, answer=Answer.UNRELATED, findings=busy.findings[2:])
     for summary in (busy, green, excused, *(replace(quiet, answer=answer) for answer in Answer)):
         for name in ("summary.md.j2", "translation.md.j2"):
             yield name, {"summary": summary, "report": report_of_pull(summary), "room": 8}
@@ -70,6 +72,7 @@ def _busy_summary() -> Summary:
         pattern=(("axis", "value"),),
         outbreak=Outbreak((1,), 1, (("package", "1", "2"),)),
     )
+    unlike = replace(finding, outbreak=None, difference=Difference(Aspect.PLACE, "a", "b"))
     excused = replace(finding, verdict=Verdict.TRUNK, excused=True, broken_since=SHA)
     fixed = replace(
         excused, base_fixed_by=SHA, remedy=Remedy.FRESH_MERGE, comparison=Comparison(8, 8, 8, 8)
@@ -82,7 +85,7 @@ def _busy_summary() -> Summary:
         answer=Answer.BLOCKED,
         running=False,
         jobs=(job, passed, replace(job, status=Status.NOT_RUN), replace(job, role=Role.OPTIONAL)),
-        findings=(finding, excused, fixed),
+        findings=(finding, unlike, excused, fixed),
         budget_spent=True,
         unreported_test_files=("file",),
         refused_artifacts=("artifact",),

@@ -1,13 +1,15 @@
 """Diagnoses as terminal text, JSON and Markdown."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
-from drci.arrange import grouped
 from drci.model import Diagnosis, Failure, Job, Provider, Status
+from drci.sameness import by_cause
+
+Document = dict[str, Any]
 
 SCHEMA = 1
 NAMES_SHOWN = 10
@@ -31,6 +33,9 @@ def failure_json(failure: Failure) -> dict[str, object]:
         "explanation": failure.explanation.en,
         "advice": failure.advice.en,
         "excerpt": list(failure.excerpt),
+        "comparable": not failure.vague,
+        "stopped_tests": failure.stopped_tests,
+        "repeats": failure.repeats,
     }
 
 
@@ -56,24 +61,26 @@ def printable(line: str) -> str:
     return NOT_FOR_A_TERMINAL.sub("", line).encode(errors="replace").decode()
 
 
-def diagnosis_json(source: str, diagnosis: Diagnosis, error: str | None = None) -> str:
+def diagnosis_document(source: str, diagnosis: Diagnosis, error: str | None = None) -> Document:
     document = {
         "schema": SCHEMA,
         "source": source,
         "flaky_tests": list(diagnosis.flaky_tests),
         "failures": [failure_json(failure) for failure in diagnosis.failures],
     }
-    return json.dumps(document | ({"error": error} if error else {}))
+    if diagnosis.other_errors:
+        document["other_errors"] = [failure_json(other) for other in diagnosis.other_errors]
+    return document | ({"error": error} if error else {})
 
 
 def diagnosis_text(source: str, diagnosis: Diagnosis, language: str = "en") -> str:
     """Tests that fail in the same way are shown together, and so are one tool's complaints."""
-    by_cause = grouped(diagnosis.failures, lambda failure: failure.cause)
-    count = {0: "no failure found", 1: "1 cause"}.get(len(by_cause), f"{len(by_cause)} causes")
+    alike_ones = by_cause(diagnosis.failures, lambda failure: failure)
+    count = {0: "no failure found", 1: "1 cause"}.get(len(alike_ones), f"{len(alike_ones)} causes")
     paragraphs = [printable(f"{source}: {count}")]
     causes = (
         replace(failures[0], tests=tuple(test for failure in failures for test in failure.tests))
-        for failures in by_cause.values()
+        for failures in alike_ones
     )
     for _, (first, *alike) in groupby(causes, key=_kind):
         others = [f"line {failure.line}: {failure.text}" for failure in alike]
@@ -106,7 +113,7 @@ def diagnoses_markdown(diagnoses: Sequence[tuple[str, Diagnosis]], languages: Se
 def _kind(failure: Failure) -> object:
     """The same for complaints about files that differ only in their line and its text."""
     alone = failure.tests or not (failure.files and failure.line)
-    return failure.cause if alone else (failure.rule, failure.step, failure.rank)
+    return failure if alone else (failure.rule, failure.step, failure.rank)
 
 
 def _quoted(failure: Failure) -> list[str]:

@@ -119,6 +119,14 @@ class Jobs(Rows):
         }
         return list(first_results.values())
 
+    def failed_since(self, name: str, since: datetime) -> list[Job]:
+        """The job's newest failures come first."""
+        # The status is filtered here, or SQLite might walk all jobs that have it.
+        recent = self._select(self._c.key, self._c.status, name=name).where(self._c.at > since)
+        index = self._database.rows(recent.order_by(self._c.at.desc()).limit(MOST_RUNS_COUNTED))
+        keys = [key for key, status in index if status == Status.FAILED]
+        return sorted(self._get_all(keys), key=lambda job: keys.index(job.key))
+
     def with_old_signatures(self, limit: int) -> list[Job]:
         seen = tables.signatures.c
         old = sa.select(seen.job_key).where(

@@ -34,6 +34,10 @@ class Base:
     def after(self) -> list[Job]:
         return [job for job in self.all_after if job.name == self.name]
 
+    @property
+    def newest(self) -> Job | None:
+        return next((job for job in self.before if job.sha not in self.suspect_shas), None)
+
     def of(self, name: str) -> "Base":
         return replace(self, name=name)
 

@@ -1,16 +1,21 @@
 """One failure of one job, with all that bears on its verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property, partial
 
 from drci.model import (
+    Aspect,
     Category,
+    Difference,
     Failure,
     Job,
     Outbreak,
+    Status,
+    Waiver,
 )
+from drci.sameness import contrast
 from drci.verdict.base import Base
 from drci.verdict.elsewhere import Elsewhere
 from drci.verdict.executions import (
@@ -21,6 +26,7 @@ from drci.verdict.executions import (
     shows,
 )
 from drci.verdict.experiment import Outcome
+from drci.verdict.other_errors import has_beside
 from drci.verdict.siblings import Move, Siblings
 
 UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
@@ -39,7 +45,7 @@ class Case:
     """The executions of identical code, oldest first."""
     base: Base | None
     elsewhere: Elsewhere
-    issue: int | None
+    waiver: Waiver | None
     experiment: Outcome | None
     siblings: Siblings
     in_added_file: bool
@@ -74,6 +80,27 @@ class Case:
     @cached_property
     def on_base(self) -> Job | None:
         return self.base.result(self.failure) if self.base else None
+
+    @cached_property
+    def compared_with(self) -> Job | None:
+        """The base's result, or else its newest failure, which proves nothing."""
+        newest = self.base.newest if self.base else None
+        return self.on_base or (newest if newest and has_failed(newest) else None)
+
+    @cached_property
+    def difference(self) -> Difference | None:
+        """How the base fails, if not in the same way."""
+        other = self.compared_with
+        if not other or other.status is Status.PASSED or shows(other, self.failure):
+            return None
+        found: Difference | None
+        if other.rules != self.job.rules and other.failures:
+            found = Difference(Aspect.RULES, is_certain=False)
+        elif has_beside(other, self.failure):
+            found = Difference(Aspect.OUTLIVED, is_certain=False)
+        else:
+            found = contrast(self.failure, other.failures)
+        return found and replace(found, branch=other.branch or "")
 
     @cached_property
     def flakes(self) -> list[Job]:

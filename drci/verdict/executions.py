@@ -5,9 +5,11 @@ from collections.abc import Hashable, Iterable
 from datetime import UTC, datetime
 
 from drci.arrange import as_people_sort, grouped
-from drci.model import INFRASTRUCTURE, Category, Failure, Gap, Job, Status
+from drci.model import INFRASTRUCTURE, Aspect, Category, Failure, Gap, Job, Status
+from drci.sameness import difference, is_same
 
 FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+OF_PLACE = (Aspect.PLACE, Aspect.COLLECTIVE)
 # In the name of a job.
 TESTS = re.compile(r"test|unit|gpu", re.IGNORECASE)
 CHECKS = re.compile(r"lint|format|style|typ(e|ing)|mypy|ruff|flake8|pre-commit", re.IGNORECASE)
@@ -72,9 +74,18 @@ def is_diagnosed(job: Job) -> bool:
 
 def shows(job: Job, failure: Failure) -> bool:
     """It proves that the failure happened there."""
+    return any(is_same(failure, seen) for seen in _with_its_signature(job, failure))
+
+
+def has_its_error(job: Job, failure: Failure) -> bool:
+    """Like `shows`, whatever the place and the size."""
+    return bool(_with_its_signature(job, failure))
+
+
+def _with_its_signature(job: Job, failure: Failure) -> list[Failure]:
     if failure.vague or job.status is not Status.FAILED or job.gap:
-        return False
-    return any(seen.signature == failure.signature and not seen.vague for seen in job.failures)
+        return []
+    return [seen for seen in job.failures if seen.signature == failure.signature and not seen.vague]
 
 
 def stopped_early(job: Job) -> bool:
@@ -98,7 +109,9 @@ def tells_of(job: Job, failure: Failure) -> bool:
     """It proves that the failure happened there, or that it did not."""
     if _only_linted(job) and is_diagnosed(job):
         return failure.category is Category.LINT
-    return shows(job, failure) or ran_through(job)
+    differences = (difference(failure, seen) for seen in _with_its_signature(job, failure))
+    got_there = any(not found or found.aspect not in OF_PLACE for found in differences)
+    return got_there or ran_through(job)
 
 
 def pass_among(executions: Iterable[Job], failed: Job) -> Job | None:

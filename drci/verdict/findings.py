@@ -1,9 +1,10 @@
 """Judged failures become findings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from hashlib import sha256
+from operator import attrgetter
 
 from drci.arrange import grouped
 from drci.model import (
@@ -16,6 +17,7 @@ from drci.model import (
     Remedy,
     Verdict,
 )
+from drci.sameness import by_size
 from drci.verdict.evidence import Evidence
 from drci.verdict.executions import age, current_attempts, has_failed
 from drci.verdict.pattern import pattern
@@ -43,7 +45,8 @@ def judge(
     findings = []
     for cause, alike in grouped(parts, _cause).items():
         axes = pattern([job for part in alike for job in part.jobs], last)
-        groups = list(grouped(alike, lambda part: (part.reason, part.issue)).values())
+        by_reason = grouped(alike, lambda part: (part.reason, part.issue)).values()
+        groups = [group for parts in by_reason for group in by_size(parts, attrgetter("failure"))]
         for id, group in zip(_ids(cause, groups, failed_at), groups, strict=True):
             findings.append(_merged(group, id, axes))
     return tuple(sorted(findings, key=_importance))
@@ -90,10 +93,19 @@ def _ids(cause: str, groups: list[list[Finding]], failed_at: dict[str, datetime]
         min((failed_at[part.jobs[0].name], part.jobs[0].name, part.signatures) for part in group)
         for group in groups
     ]
-    return [
-        plain if origin == min(origins) else f"{plain}-{_digest(repr(origin[1:]))[:4]}"
-        for origin in origins
-    ]
+    return [plain if each == min(origins) else _with_suffix(plain, *each[1:]) for each in origins]
+
+
+def _with_suffix(plain: str, job: str, signatures: tuple[str, ...]) -> str:
+    return f"{plain}-{_digest(repr((job, signatures)))[:4]}"
+
+
+def _former_ids(parts: Sequence[Finding]) -> Iterator[str]:
+    for part in parts:
+        for signature, cause in part.failure.formerly:
+            plain = _digest(cause)[:7]
+            yield plain
+            yield from (_with_suffix(plain, job.name, (signature,)) for job in part.jobs)
 
 
 def _merged(parts: Sequence[Finding], id: str, axes: tuple[tuple[str, str], ...]) -> Finding:
@@ -111,6 +123,7 @@ def _merged(parts: Sequence[Finding], id: str, axes: tuple[tuple[str, str], ...]
     return replace(
         shown,
         id=id,
+        former_ids=tuple(dict.fromkeys(_former_ids(parts))),
         failure=replace(shown.failure, tests=tuple(tests), files=tuple(files)),
         signatures=tuple(sorted({part.failure.signature for part in parts})),
         jobs=tuple(jobs.values()),

@@ -9,6 +9,7 @@ from glob import escape
 
 from drci.arrange import grouped
 from drci.model import Job, Provider, Pull, Run, Status
+from drci.sameness import is_same
 from drci.verdict.executions import age, is_diagnosed, newest
 
 EXPRESSION = re.compile(r"\$\{\{[^}]*(?:\}\}|\.\.\.$)")
@@ -142,6 +143,9 @@ def _trigger_of(job: Job) -> str:
 
 
 def _fails_otherwise(job: Job, shown: Job) -> bool:
-    own = {failure.signature for failure in job.failures}
-    is_covered = is_diagnosed(job) and own <= {failure.signature for failure in shown.failures}
+    there = (*shown.failures, *shown.other_errors)
+    is_covered = is_diagnosed(job) and all(
+        any(is_same(failure, other) for other in there)
+        for failure in (*job.failures, *job.other_errors)
+    )
     return job.status is Status.FAILED and not is_covered

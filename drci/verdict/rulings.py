@@ -1,10 +1,12 @@
 """Applies the verdict table to each failure of a pull request's jobs."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import takewhile
 
+from drci.arrange import grouped
 from drci.model import (
     INFRASTRUCTURE,
     Failure,
@@ -16,6 +18,7 @@ from drci.model import (
     Role,
     Verdict,
 )
+from drci.sameness import may_be_same
 from drci.verdict.base import base_of
 from drci.verdict.case import UNSEEN, Case, failures_of
 from drci.verdict.elsewhere import Elsewhere
@@ -26,16 +29,21 @@ from drci.verdict.executions import (
     has_failed,
     in_order,
     newest,
+    pass_among,
     shows,
 )
 from drci.verdict.experiment import compare
+from drci.verdict.other_errors import unexplained
 from drci.verdict.reasons import REASONS
 from drci.verdict.siblings import Siblings
 from drci.verdict.table import is_overtaken, remedy_for, row_for
 from drci.verdict.untested import failure_in_doubt
+from drci.verdict.waivers import Waivers
 
 # Actions checks out into a folder that has the repository's name twice.
 CHECKOUT = re.compile(r"^(\./|/.*?/([^/]+)/\2/)")
+RUNS_THAT_VOUCH = 5
+SAY_HOW_IT_DIFFERS = (Reason.ABSENT_ON_BASE, Reason.NOT_COMPARABLE, Reason.NO_BASE_RESULT)
 
 
 class Rulings:
@@ -48,11 +56,7 @@ class Rulings:
         self._siblings = Siblings(current, evidence)
         self._experiments = in_order(job for job in jobs if job.experiment)
         self._below = newest(job for job in evidence.below if job.pull in (None, pull.below))
-        self._issues = {
-            waiver.signature: waiver.issue
-            for waiver in sorted(evidence.waivers, key=lambda w: (w.expires_at, w.issue))
-            if now < waiver.expires_at
-        }
+        self._waivers = Waivers(evidence.waivers, now)
 
     def rule(self, attempts: Sequence[Job]) -> list[Finding]:
         """One finding, still without an id, for each failure of one job that still stands."""
@@ -64,41 +68,70 @@ class Rulings:
             return [self._finding_of_doubt(last, Reason(last.doubt))]
         cases = list(self._cases([job for job in attempts if not job.stopped_by]))
         ruled = [(case, self._finding(case)) for case in cases]
-        findings = [finding for case, finding in ruled if not is_overtaken(case, finding.reason)]
+        standing = [(case, found) for case, found in ruled if not is_overtaken(case, found.reason)]
+        findings = _one_for_each_signature(finding for _, finding in standing)
+        if all(finding.excused for finding in findings):
+            findings += self._other_error([each for each in standing if each[0].job is last])
         # What a cut log hides matters once everything that it shows is excused.
         cut = [job for job in attempts if has_failed(job) and job.gap and not job.stopped_by]
         if cut and all(finding.excused for finding in findings):
-            hidden = replace(cases[0], failure=UNSEEN, job=cut[-1], issue=None, experiment=None)
+            hidden = replace(cases[0], failure=UNSEEN, job=cut[-1], waiver=None, experiment=None)
             hidden = replace(hidden, in_added_file=False)
             finding = self._finding(hidden)
             if not hidden.passed and not is_overtaken(hidden, finding.reason):
                 findings.append(finding)
         return findings
 
+    def _other_error(self, excused: Sequence[tuple[Case, Finding]]) -> list[Finding]:
+        """An error beside the failures matters once they are all excused, unless the job passed."""
+        if not excused or pass_among(excused[0][0].attempts, excused[0][0].job):
+            return []
+        first, finding = excused[0]
+        proofs = [found.proof for _, found in excused if found.proof]
+        proofs += _broken_alike(first)
+        waived = [case.waiver for case, _ in excused if case.waiver]
+        if not (error := unexplained(first.job, proofs, waived, self._waivers)):
+            return []
+        ground = REASONS[Reason.OTHER_ERROR]
+        return [
+            Finding(
+                id="",
+                failure=error,
+                signatures=(error.signature,),
+                jobs=(first.job,),
+                verdict=ground.verdict,
+                reason=Reason.OTHER_ERROR,
+                excused=ground.excuses,
+                remedy=Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT,
+                proof=next(iter(proofs), None),
+            )
+        ]
+
     def _cases(self, attempts: Sequence[Job]) -> Iterator[Case]:
         known = (self._evidence.tested_base.get(job.key) for job in reversed(attempts))
         base_sha = next(filter(None, known), None)
-        seen: set[str] = set()
+        later: dict[str, Failure] = {}
         for job in filter(has_failed, reversed(attempts)):
             base = base_of(job, base_sha, self._evidence, self._suspects)
             for signature, failure in failures_of(job).items():
-                if signature not in seen:
-                    seen.add(signature)
-                    yield Case(
-                        failure,
-                        job,
-                        attempts,
-                        base,
-                        self._elsewhere,
-                        issue=None if failure.vague else self._issues.get(signature),
-                        experiment=compare(job, failure, self._experiments),
-                        siblings=self._siblings,
-                        in_added_file=_is_about(failure, self._evidence.added_files),
-                    )
+                if signature in later and may_be_same(failure, later[signature]):
+                    continue
+                later.setdefault(signature, failure)
+                yield Case(
+                    failure,
+                    job,
+                    attempts,
+                    base,
+                    self._elsewhere,
+                    waiver=self._waivers.of(failure),
+                    experiment=compare(job, failure, self._experiments),
+                    siblings=self._siblings,
+                    in_added_file=_is_about(failure, self._evidence.added_files),
+                )
 
     def _finding_of_doubt(self, job: Job, reason: Reason) -> Finding:
         failure = failure_in_doubt(self._pull, job)
-        issue = self._issues.get(failure.signature)
+        issue = waiver.issue if (waiver := self._waivers.of(failure)) else None
         reason = reason if issue is None else Reason.WAIVED
         verdict, excused = REASONS[reason].verdict, REASONS[reason].excuses
         return Finding(
@@ -117,9 +150,8 @@ class Rulings:
         reason, proof = row_for(case)
         ground = REASONS[reason]
         verdict = ground.verdict
-        broken = case.base if verdict is Verdict.TRUNK else None
-        if broken and proof:
-            broken = broken.of(proof.name)
+        is_broken = verdict is Verdict.TRUNK and proof and shows(proof, case.failure)
+        broken = case.base.of(proof.name) if is_broken and case.base and proof else None
         fixed_by = broken.fixed_by(case.failure) if broken else None
         is_below = any(shows(job, case.failure) for job in self._below)
         flakes, until = len(case.flakes), counted_until([case.job, *case.flakes[-1:]])
@@ -139,11 +171,24 @@ class Rulings:
             base_fixed_by=fixed_by,
             flakes=flakes,
             runs=max(runs, flakes) if flakes else 0,
-            issue=case.issue if verdict is Verdict.KNOWN else None,
+            issue=case.waiver.issue if case.waiver and verdict is Verdict.KNOWN else None,
             comparison=case.experiment.comparison if case.experiment else None,
             also_in_pull=self._pull.below if is_below else None,
             outbreak=case.outbreak if reason is Reason.FAILS_IN_OTHER_PULLS else None,
+            difference=case.difference if reason in SAY_HOW_IT_DIFFERS else None,
         )
+
+
+def _one_for_each_signature(findings: Iterable[Finding]) -> list[Finding]:
+    """Two attempts may have one error in different places. One that is not excused counts."""
+    alike = grouped(findings, lambda finding: finding.signatures).values()
+    return [min(each, key=lambda finding: finding.excused) for each in alike]
+
+
+def _broken_alike(case: Case) -> list[Job]:
+    """Some errors come and go, so more than one run of a broken base may vouch for them."""
+    results = case.base.before[:RUNS_THAT_VOUCH] if case.base else []
+    return list(takewhile(lambda job: shows(job, case.failure), results))
 
 
 def _is_about(failure: Failure, files: Collection[str]) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from drci.model import Failure, Job, Reason, Status
 from drci.verdict.base import Base
 from drci.verdict.evidence import Evidence
-from drci.verdict.executions import ran_through, shows
+from drci.verdict.executions import has_its_error, ran_through
 
 
 class Here(Enum):
@@ -66,13 +66,15 @@ class Siblings:
 
     def repeating(self, failure: Failure) -> int:
         """How many jobs have had the failure more than once."""
-        return sum(sum(shows(job, failure) for job in each) > 1 for each in self._attempts.values())
+        return sum(
+            sum(has_its_error(job, failure) for job in each) > 1 for each in self._attempts.values()
+        )
 
     def here(self, name: str, failure: Failure) -> Here:
         attempts = self._attempts.get(name)
         if not attempts:
             return Here.UNSETTLED if self._evidence.running else Here.GONE
-        if any(shows(job, failure) for job in attempts):
+        if any(has_its_error(job, failure) for job in attempts):
             return Here.STILL_FAILS
         if ran_through(attempts[-1]):
             return Here.RAN_WITHOUT
@@ -92,7 +94,7 @@ class Siblings:
             job.base_name
             for attempts in self._attempts.values()
             for job in attempts
-            if shows(job, failure) and not job.is_optional
+            if has_its_error(job, failure) and not job.is_optional
         }
         return max(len(gained - {result.name for result in had}), 1)
 

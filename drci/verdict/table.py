@@ -18,6 +18,7 @@ from drci.verdict.executions import (
     shows,
     tells_of,
 )
+from drci.verdict.other_errors import only_order_differs
 from drci.verdict.reasons import REASONS, RerunHelps
 
 DETERMINISTIC = (Category.MERGE_CONFLICT, Category.BUILD_ERROR, Category.LINT)
@@ -30,7 +31,7 @@ Row = tuple[Reason, Job | None]
 def row_for(case: Case) -> Row:
     if case.failure.category is Category.MERGE_CONFLICT:
         return Reason.CONFLICT, None
-    if case.issue is not None:
+    if case.waiver:
         return Reason.WAIVED, None
     return _experiment(case) or _trunk(case) or _infra(case) or _flaky(case) or _blocking(case)
 
@@ -47,6 +48,8 @@ def _trunk(case: Case) -> Row | None:
         return None
     if case.on_base and shows(case.on_base, case.failure):
         return None if _base_only_flaked(case) else (Reason.FAILS_ON_BASE, case.on_base)
+    if case.on_base and only_order_differs(case.job, case.failure, case.on_base):
+        return Reason.FAILS_ON_BASE, case.on_base
     return case.move if case.move and case.move.reason is Reason.MOVED_FROM_SIBLING else None
 
 
@@ -121,14 +124,26 @@ def _by_the_base(case: Case) -> Row:
     base_passed = case.on_base is not None and case.on_base.status is Status.PASSED
     if failure.vague and not base_passed and any(map(has_failed, case.base.before)):
         return Reason.NOT_COMPARABLE, None
+    if case.difference and not case.difference.is_certain:
+        return Reason.NOT_COMPARABLE, case.compared_with
     if case.move and failure.category not in INFRASTRUCTURE:
         return case.move
+    if case.on_base is None and _adds_to_a_broken_build(case):
+        return Reason.ABSENT_ON_BASE, case.compared_with
     if case.on_base is None or shows(case.on_base, failure):
         return Reason.NO_BASE_RESULT, None
     if case.outbreak:
         return Reason.FAILS_IN_OTHER_PULLS, case.on_base
     looked_transient = failure.category in INFRASTRUCTURE or failure.flaky or case.flakes
     return Reason.REPEATED_ON_RERUN if looked_transient else Reason.ABSENT_ON_BASE, case.on_base
+
+
+def _adds_to_a_broken_build(case: Case) -> bool:
+    """The build stops where the base's does, so it has not merely got further."""
+    other = case.compared_with
+    if not (other and is_diagnosed(other) and case.failure.category is Category.BUILD_ERROR):
+        return False
+    return all(shows(case.job, seen) for seen in other.failures)
 
 
 def remedy_for(case: Case, helps: RerunHelps, base_fixed: bool) -> Remedy:

@@ -120,10 +120,10 @@ def test_each_complaint_of_a_compiler_counts(tmp_path):
         "mypy --cache-dir /dev/null --explicit-package-bases old new",
     ],
 )
-def test_a_complaint_names_every_file_that_has_it(tmp_path, command):
+def test_one_complaint_about_two_files_is_two_failures(tmp_path, command):
     for folder in ("old", "new"):
         saved(tmp_path, "import os\nx: int = 'a'\n", f"{folder}/utils.py")
     log = saved(tmp_path, output(tmp_path, sys.executable, "-m", *command.split()))
-    [failure] = diagnose(log, failed=True).failures
-    assert sorted(failure.files) == ["new/utils.py", "old/utils.py"]
-    assert signed(failure) == failure
+    found = diagnose(log, failed=True).failures
+    assert sorted(failure.files for failure in found) == [("new/utils.py",), ("old/utils.py",)]
+    assert tuple(map(signed, found)) == found

@@ -10,7 +10,7 @@ from drci.bot.evidence.assess import Assessment
 from drci.bot.evidence.head import Head
 from drci.bot.pulls.replies import refusal
 from drci.bot.scope import Scope
-from drci.model import Finding, Job, Pull, UserError
+from drci.model import Finding, Job, Pull, UserError, finding_called
 from drci.report.notices import ReplyKind
 
 
@@ -50,10 +50,10 @@ def check_budget(
 
 
 def finding_named(assessed: Assessment, typed: str) -> Finding:
-    findings = {each.id: each for each in assessed.findings}
-    if typed not in findings:
-        raise refusal(ReplyKind.UNKNOWN_FINDING, word=typed, valid=", ".join(findings))
-    return findings[typed]
+    if finding := finding_called(typed, assessed.findings):
+        return finding
+    valid = ", ".join(dict.fromkeys(each.id for each in assessed.findings))
+    raise refusal(ReplyKind.UNKNOWN_FINDING, word=typed, valid=valid)
 
 
 def last_executions(head: Head) -> list[Job]:

@@ -18,7 +18,7 @@ from drci.bot.evidence.head import Head
 from drci.bot.pulls import reruns
 from drci.bot.pulls.replies import refusal
 from drci.bot.scope import Scope
-from drci.model import Finding, Job, Reason, Remedy, Status, Verdict
+from drci.model import Finding, Job, Reason, Remedy, Status, Verdict, finding_called
 from drci.report.notices import ReplyKind
 
 
@@ -72,7 +72,7 @@ def _jobs_named(typed: str, jobs: Sequence[Job], findings: Sequence[Finding]) ->
     def plain(name: str) -> str:
         return " ".join(name.lower().split())
 
-    in_finding = names_in(finding for finding in findings if finding.id == plain(typed))
+    in_finding = names_in(filter(None, [finding_called(plain(typed), findings)]))
     named = [job for job in jobs if plain(job.name) == plain(typed) or job.name in in_finding]
     named = named or [job for job in jobs if plain(job.name.partition(" / ")[2]) == plain(typed)]
     if not named:

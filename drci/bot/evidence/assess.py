@@ -12,6 +12,7 @@ from drci.bot.evidence.head import Head, load_head
 from drci.bot.evidence.setup import load_setup
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_head
+from drci.bot.jobs.reread import reread
 from drci.bot.jobs.skims import skim_of
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps
@@ -43,6 +44,8 @@ class Assessment:
 
 
 def assess(scope: Scope, head: Head, *, in_queue: bool = False) -> Assessment:
+    if reread(scope, head.on_commit) != list(head.on_commit):
+        head = load_head(scope, head.pull)
     setup = load_setup(scope, head.pull, head.runs.values())
     head = cast(scope, head, setup)
     expectation = (expect_in_queue if in_queue else expect)(scope, head, setup)

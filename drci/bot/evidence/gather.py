@@ -14,6 +14,7 @@ from drci.bot.evidence.results import Results, results_on
 from drci.bot.evidence.setup import changes_of
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
+from drci.bot.jobs.reread import reread, reread_history, reread_waived
 from drci.bot.jobs.skims import passed_in, ran_no_test
 from drci.bot.scope import Scope
 from drci.diagnosis import merge_conflict
@@ -34,12 +35,15 @@ def gather(scope: Scope, head: Head) -> Evidence:
     in_doubt = {failure_in_doubt(pull, job).signature for job in head.shown if job.doubt}
     failed = [job for job in head.jobs if _is_to_be_judged(job)]
     signatures = {f.signature for job in failed for f in job.failures if not f.vague}
+    waivable = signatures | in_doubt | {f.signature for job in failed for f in job.other_errors}
+    if failed:
+        reread_waived(scope)
     evidence = Evidence(
         base_branch=scope.evidence_branch(pull),
         conflict=conflict,
         running=head.running or not all(run.conclusion for run in head.runs.values()),
         skipped={job.name for job in head.skipped},
-        waivers=_open_waivers(scope, signatures | in_doubt) if signatures or in_doubt else (),
+        waivers=_open_waivers(scope, waivable) if waivable else (),
     )
     if not failed:
         return evidence
@@ -50,6 +54,7 @@ def gather(scope: Scope, head: Head) -> Evidence:
     # Before the sightings, since reading those jobs may add some.
     below = _jobs_below(scope, pull)
     since = scope.bot.now() - FLAKE_WINDOW
+    reread_history(scope, {job.base_name for job in failed}, since)
     own_heads = scope.data.heads.of(pull.number)
     sightings = _with_their_pulls(scope, pull, scope.data.jobs.sightings(signatures, since))
     elsewhere = [job for job in sightings if job.pull != pull.number]
@@ -194,7 +199,7 @@ def _jobs_below(scope: Scope, pull: Pull) -> list[Job]:
     try:
         below = scope.data.pulls.get(pull.below) or scope.fetch_pull(pull.below)
         sync_commit(scope, below.head_sha)
-        return read_all(scope, load_head(scope, below).jobs)
+        return reread(scope, read_all(scope, load_head(scope, below).jobs))
     except ApiError as error:
         log.warning("cannot read #%d, below #%d: %s", pull.below, pull.number, error)
         return []

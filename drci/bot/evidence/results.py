@@ -8,6 +8,7 @@ from functools import cache
 from drci.arrange import grouped
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
+from drci.bot.jobs.reread import reread
 from drci.bot.jobs.skims import skim_of
 from drci.bot.notes import LANDED_PULL, TREE
 from drci.bot.scope import Scope
@@ -63,6 +64,9 @@ class Results:
 
     def _filed(self, found: Sequence[tuple[str, Job]]) -> list[Job]:
         jobs = read_all(self.scope, (self._as_stored(job) for _, job in found))
+        newest_first = sorted(range(len(jobs)), key=lambda at: self.shas.index(found[at][0]))
+        current = {job.key: job for job in reread(self.scope, (jobs[at] for at in newest_first))}
+        jobs = [current[job.key] for job in jobs]
         filed = zip((sha for sha, _ in found), jobs, strict=True)
         return [replace(job, sha=sha, branch=self.branch) for sha, job in filed]
 

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 # No webhook says that GitHub has worked out `mergeable`, or that a look-up works again.
 ANOTHER_LOOK = Again((3, 10, 30, 120, 600))
+SECONDS_BETWEEN_REREADS = 30
 
 
 def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
@@ -56,6 +57,8 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     mergeable_is_late = fetched.open and fetched.conflicts is None
     if remarks_are_late or mergeable_is_late or _needs_another_lookup(task, summary, last):
         follow_ups.append(ANOTHER_LOOK)
+    if scope.has_logs_to_reread:
+        follow_ups.append(Later(SECONDS_BETWEEN_REREADS, Refresh(scope.repo.id, pull.number)))
     if wait := assessed.expectation.look_again_in:
         follow_ups.append(Later(wait.total_seconds(), Refresh(scope.repo.id, pull.number)))
     return follow_ups

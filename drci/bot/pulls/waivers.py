@@ -1,19 +1,29 @@
 """Make and end waivers. One excuses a failure in every pull request while its issue is open."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from drci.bot.affected import stamp_evidence
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, IssueClosed, Refresh
 from drci.model import Finding, Waiver
+from drci.verdict.waivers import extended
 
 LASTS = timedelta(days=30)
 
 
 def waive(scope: Scope, finding: Finding, issue: int) -> None:
+    """A signature has one waiver, so what an earlier one covered moves to this issue."""
+    now = scope.bot.now()
+    standing = {w.signature: w for w in scope.data.waivers.all() if now < w.expires_at}
+    errors = [error for job in finding.jobs for error in (*job.failures, *job.other_errors)]
     for signature in finding.signatures:
-        scope.data.waivers.save(Waiver(signature, issue, scope.bot.now() + LASTS))
+        waiver = standing.get(signature) or Waiver(signature, issue, now)
+        waiver = replace(waiver, issue=issue, expires_at=now + LASTS)
+        for failure in (error for error in errors if error.signature == signature):
+            waiver = extended(waiver, failure, finding.jobs)
+        scope.data.waivers.save(waiver)
     stamp_evidence(scope)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from drci.diagnosis.normalise import essence
 from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.scan.hits import message_of, scan
-from drci.diagnosis.signature import essence
 from drci.logs.log import Log
 
 LAST_LINES_KEPT = 20_000

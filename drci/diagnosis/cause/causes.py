@@ -47,6 +47,8 @@ class Cause:
     """What said that the command failed."""
     demotion: Demotion | None = None
     """Why the hit counts for less than its role."""
+    alike: tuple[Hit, ...] = ()
+    """The other lines that have the same error."""
 
     @classmethod
     def of(

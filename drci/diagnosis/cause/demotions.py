@@ -1,5 +1,6 @@
 """The reasons why an error counts for less than its rule's role says."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from drci.diagnosis.cause.baseline import Baseline
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.marks import Mark, Trait
+from drci.diagnosis.outline.tracebacks import is_chained
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.shapes import Shape, fits
@@ -53,6 +55,14 @@ class Circumstances:
     @cached_property
     def out_of_time_at(self) -> int | None:
         return next((hit.number for hit in self.errors if hit.has(Trait.JOB_TIME_LIMIT)), None)
+
+    @cached_property
+    def first_exception_at(self) -> float:
+        """The line of the first that was neither outlived, nor handled, nor about a connection."""
+        since = max(self.alive_until, self.stale_until)
+        raised = (h for h in self.errors if h.has(Trait.FOR_ANY_EXCEPTION) and h.number >= since)
+        own = (hit for hit in raised if not fits(hit.message, Shape.AFTERMATH))
+        return next((h.number for h in own if not is_chained(h.line, self.ranks.log)), math.inf)
 
     @cached_property
     def handled_at(self) -> set[int]:
@@ -140,6 +150,12 @@ def _infra_long_before_the_end(hit: Hit, around: Circumstances) -> bool:
     return infra and hit.number < around.stale_until
 
 
+def _gave_up_after_a_crash(hit: Hit, around: Circumstances) -> bool:
+    """A client times out, or loses its connection, once the server beside it has died."""
+    is_of_a_client = hit.rule.category is Category.INFRA and fits(hit.message, Shape.AFTERMATH)
+    return is_of_a_client and hit.number > around.first_exception_at
+
+
 def _caught(hit: Hit, around: Circumstances) -> bool:
     """The code caught this exception before it raised another, or it only quotes another."""
     if not (hit.rule.general or hit.has(Trait.OFTEN_CAUGHT)):
@@ -167,6 +183,7 @@ DEMOTIONS = (
     Demotion("outlived", _outlived, Depth.SURVIVED),
     Demotion("after the time limit", _after_the_time_limit, Depth.CONSEQUENCE),
     Demotion("after a peer failed", _after_a_peer_failed, Depth.CONSEQUENCE),
+    Demotion("gave up after a crash", _gave_up_after_a_crash, Depth.CONSEQUENCE),
     Demotion("infra long before the end", _infra_long_before_the_end, Depth.UNDER_SYMPTOMS),
     Demotion("caught", _caught, Depth.CAUGHT),
 )

@@ -47,6 +47,15 @@ def guess(first: int, last: int, scales: Scales) -> Hit | None:
     return hit_at(_last_words(lines), Trait.FOR_LAST_OUTPUT) if lines else None
 
 
+def reports_among(first: int, last: int, scales: Scales) -> list[Line]:
+    """Every line that a guess could have been."""
+    lines = _worth_reading(first, last, scales)
+    lines = [line for line in _since_a_success(lines) if not fits(line.text, Shape.TALLY)]
+    reports = [line for line in lines if fits(line.text, *REPORTS, Shape.FINDING, Shape.TROUBLE)]
+    warned = (line for line in scales.log.lines(first, last) if line.text.startswith("[warn] "))
+    return [*_not_well(reports), *warned]
+
+
 def _since_a_success(lines: list[Line]) -> list[Line]:
     """What a suite printed before it passed was meant."""
     passed = max((line.number for line in lines if fits(line.text, Shape.SUCCESS)), default=0)

@@ -1,13 +1,14 @@
 """The causes of a whole job: which steps to look in, and in what order to list what is found."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from drci.diagnosis.cause.beside import other_errors, with_further_causes
 from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
 from drci.diagnosis.cause.progress import finished
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.cause.scales import Scales
+from drci.diagnosis.cause.tallies import LeftOver, left_over
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.outline.job import Outline
 from drci.diagnosis.outline.steps import Span, step_at
@@ -25,16 +26,20 @@ class Found(NamedTuple):
     causes: list[Cause]
     flaky_tests: list[str]
     """They failed, and passed on a retry."""
+    other_errors: list[Cause]
+    left_over: list[LeftOver]
 
 
 def causes_of_job(job: Outline, scales: Scales) -> Found:
     """A job that failed has at least one cause, and one that passed has none."""
     hits, log = job.whole.hits, scales.log
     failed_steps = [step for step in job.steps if job.failed and step.failed]
-    causes, flaky = _of_steps(failed_steps or [job.whole], hits, scales, job.failed)
-    if failed_steps and all(map(_only_reports, causes)):
+    found = _of_steps(failed_steps or [job.whole], hits, scales, job.failed)
+    if failed_steps and all(map(_only_reports, found.causes)):
         earlier = [step for step in job.steps if step.last < failed_steps[0].first]
-        causes = _unnoticed(earlier, hits, scales) or causes
+        if (unnoticed := _unnoticed(earlier, hits, scales)).causes:
+            found = unnoticed._replace(flaky_tests=found.flaky_tests)
+    causes, flaky = found.causes, found.flaky_tests
     if job.passed:
         causes = []
     elif job.failed:
@@ -45,7 +50,10 @@ def causes_of_job(job: Outline, scales: Scales) -> Found:
     other_steps = (step for step in job.steps if step not in failed_steps)
     flaky += [name for step in other_steps for name in TestReader(step, log).rerun]
     failing = {cause.test for cause in causes}
-    return Found(causes, [name for name in dict.fromkeys(flaky) if name not in failing])
+    flaky = [name for name in dict.fromkeys(flaky) if name not in failing]
+    if not causes:
+        return Found([], flaky, [], [])
+    return found._replace(causes=causes, flaky_tests=flaky)
 
 
 def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) -> Found:
@@ -55,33 +63,26 @@ def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) 
     passed = {test.name for test in retried}
     roots = [hit for hit in hits if hit.rule.role is Role.ROOT]
     causes: list[Cause] = []
+    others: list[Cause] = []
+    unnamed: list[LeftOver] = []
     for step, reader in readers.items():
         recovered = [test for test in reader.failed if test.name in passed]
         tests = [test for test in reader.failed if test.name not in passed]
         tests += [test for test in reader.unfinished if _died(test, step)]
-        found = causes_of(replace(step, hits=reader.loose), tests, recovered, scales, failed)
+        loose = replace(step, hits=reader.loose)
+        found = causes_of(loose, tests, recovered, scales, failed)
         later = [hit for hit in roots if found and hit.number > found[0].hit.number]
-        causes += explained_by_aftermath(found, later)
+        found = with_further_causes(explained_by_aftermath(found, later), loose, scales)
+        if found:
+            others += other_errors(found, loose, tests, recovered, scales)
+            unnamed += left_over(loose, reader.reported)
+        causes += found
     reruns = [name for reader in readers.values() for name in reader.rerun]
-    return Found(list(_distinct(causes)), [*(test.name for test in retried), *reruns])
+    return Found(causes, [*(test.name for test in retried), *reruns], others, unnamed)
 
 
 def _died(test: FailedTest, step: Span) -> bool:
     return step.failed or any(hit.rule.role >= Role.SYMPTOM for hit in test.hits)
-
-
-def _distinct(causes: list[Cause]) -> Iterator[Cause]:
-    """A compiler's or a linter's every complaint counts, or a new one could hide behind an old."""
-    seen = set()
-    for cause in causes:
-        rule = cause.hit.rule
-        others = (
-            [h for h in cause.ranks.hits if h.rule is rule] if rule.each and not cause.test else []
-        )
-        for hit in (cause.hit, *others):
-            if (key := (cause.test, hit.message)) not in seen:
-                seen.add(key)
-                yield replace(cause, hit=hit)
 
 
 def _only_reports(cause: Cause) -> bool:
@@ -89,12 +90,15 @@ def _only_reports(cause: Cause) -> bool:
     return cause.depth <= Role.EXIT or cause.hit.has(Trait.BLAMES_AN_EARLIER_STEP)
 
 
-def _unnoticed(earlier: list[Span], hits: list[Hit], scales: Scales) -> list[Cause]:
+def _unnoticed(earlier: list[Span], hits: list[Hit], scales: Scales) -> Found:
     """Failed tests of any earlier step, or else a plain error of the one just before."""
-    tests = [cause for cause in _of_steps(earlier, hits, scales, failed=False).causes if cause.test]
-    return tests or [
+    found = _of_steps(earlier, hits, scales, failed=False)
+    if tests := [cause for cause in found.causes if cause.test]:
+        return found._replace(causes=tests)
+    found = _of_steps(earlier[-1:], hits, scales, failed=False)
+    plain = [
         cause
-        for cause in _of_steps(earlier[-1:], hits, scales, failed=False).causes
+        for cause in found.causes
         if cause.depth >= Role.SYMPTOM
         and (
             cause.wrapper
@@ -102,6 +106,7 @@ def _unnoticed(earlier: list[Span], hits: list[Hit], scales: Scales) -> list[Cau
             or cause.hit.number > earlier[-1].last - LINES_OF_CLEAN_UP
         )
     ]
+    return found._replace(causes=plain)
 
 
 def _last_output(log: Log) -> list[Cause]:

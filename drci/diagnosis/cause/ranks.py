@@ -7,10 +7,10 @@ from functools import cached_property
 
 from drci.diagnosis.cause.exits import abnormal_exit
 from drci.diagnosis.marks import Mark, Trait
+from drci.diagnosis.normalise import essence
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit
 from drci.diagnosis.scan.shapes import Shape, fits
-from drci.diagnosis.signature import essence
 from drci.logs.log import Log
 
 LINES_OF_ONE_SPEAKER = 150

@@ -1,48 +1,38 @@
 """A cause as a failure that a person can act on."""
 
-import re
 from dataclasses import replace
 
 from drci.diagnosis.cause.causes import Cause
 from drci.diagnosis.cause.exits import Exit, abnormal_exit
 from drci.diagnosis.describe.category import rule_for
+from drci.diagnosis.describe.message import lines_before, message_at
 from drci.diagnosis.describe.numbers import read_numbers
+from drci.diagnosis.describe.occurrence import PRECISION, occurrences_of
 from drci.diagnosis.describe.phrases import Phrase, say
 from drci.diagnosis.marks import Mark, Trait
+from drci.diagnosis.outline.complaints import file_of
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role, Rule, rule_with
-from drci.diagnosis.scan.hits import Hit, message_of
+from drci.diagnosis.scan.hits import Hit
+from drci.diagnosis.scan.shapes import Shape, fits
 from drci.diagnosis.signature import with_signature
 from drci.logs.log import Log
 from drci.logs.redact import redact
-from drci.model import Category, Failure, Text
+from drci.model import Category, Failure, Occurrence, Text
 
 MAX_TEXT_CHARS = 500
 MAX_EXCERPT_CHARS = 300
 MAX_VICTIM_LINES = 50
 MAX_PLACE_CHARS = 200
-LINES_BEFORE, LINES_AFTER = 2, 7
-LINES_SEARCHED_AFTER = 28
-"""More than are shown, because other ranks' lines come between."""
 LINES_SEARCHED_FOR_A_DTYPE = 4
-PRECISION = (Category.PRECISION_MISMATCH, Category.PRECISION_OVERFLOW)
-ANOTHER_SUBJECT = re.compile(
-    r"[=_*-]{5}|##\[|\++ |\$ |travis_|Traceback \(|(?:launcher|drci): |To execute this test"
-    r"|The above exception|During handling|\[ *(?:RUN|FAILED|OK) *\]|[EWI]\d{4} |FAILED "
-)
-LIBRARY_FRAME = re.compile(r'File ".*[/\\](?:site|dist)-packages[/\\].*", line \d')
-ARROW = re.compile(r"\s*--> (\S+?):\d")
+REWROTE_FILES = "- files were modified by this hook"
 PROBE_FINDINGS = {"first inf or NaN": Phrase.FIRST_NOT_FINITE, "most error": Phrase.MOST_ERROR}
 
 
 def describe(cause: Cause, step: Span, log: Log) -> Failure:
     hit, rule = cause.hit, rule_for(cause, step, log)
-    message = _message(hit, log)
-    before = [line.text for line in log.lines(hit.number - LINES_BEFORE, hit.number - 1)]
-    if before and LIBRARY_FRAME.search(before[0]):
-        before = []
-    while any(ANOTHER_SUBJECT.match(text) or not text for text in before):
-        del before[0]
+    message, before = message_at(hit, log), lines_before(hit, log)
+    occurrences = occurrences_of(cause, log)
     culprit = cause.ranks.culprit(hit)
     victims = (other.number for other in cause.ranks.hits if _suffers(other, cause, culprit))
     failure = Failure(
@@ -63,7 +53,8 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
         explanation=rule.explanation,
         advice=rule.advice,
         flaky=rule.flaky,
-        vague=not cause.test and (hit.rule.role <= Role.WRAPPER or hit.has(Trait.VAGUE)),
+        vague=not cause.test and _is_vague(cause, message, occurrences),
+        occurrences=occurrences,
     )
     if rule.category in PRECISION:
         return with_signature(_with_numbers(failure, cause, "\n".join(message), log))
@@ -97,28 +88,22 @@ def _suffers(hit: Hit, cause: Cause, culprit: int | None) -> bool:
     return hit.rule.role is Role.VICTIM
 
 
-def _message(hit: Hit, log: Log) -> list[str]:
-    """The line, and what the same process goes on to say about it."""
-    texts = [hit.line.text]
-    for line in log.lines(hit.number + 1, hit.number + LINES_SEARCHED_AFTER):
-        if (line.rank, line.task) != (hit.line.rank, hit.line.task):
-            continue
-        if len(texts) > LINES_AFTER or ANOTHER_SUBJECT.match(message_of(line.text)):
-            break
-        if message_of(line.text):
-            texts.append(line.text)
-    return texts
+def _is_vague(cause: Cause, message: list[str], occurrences: tuple[Occurrence, ...]) -> bool:
+    """Any failure ends with an exit status, and any job can print a warning."""
+    hit = cause.hit
+    if hit.has(Trait.HOOK) and REWROTE_FILES in message:
+        return not any("file" in other.groups for other in cause.ranks.hits)
+    if hit.rule.role <= Role.WRAPPER or hit.has(Trait.VAGUE):
+        return True
+    was_raised = any(each.function or each.library for each in occurrences)
+    is_guessed = hit.rule.general and not was_raised
+    return is_guessed and fits(hit.message, Shape.BARE_STATUS, Shape.WARNING)
 
 
 def _files(cause: Cause, log: Log) -> list[str]:
-    if cause.hit.has(Trait.FILE_BELOW):
-        alike = (hit for hit in cause.ranks.hits if hit.message == cause.hit.message)
-        numbers = (hit.number + 1 for hit in (cause.hit, *alike))
-        below = (line for number in numbers for line in log.lines(number, number))
-        return list(dict.fromkeys(at[1] for line in below if (at := ARROW.match(line.text))))
     conflict = cause.hit.rule.category is Category.MERGE_CONFLICT
     hits = [h for h in cause.ranks.hits if h.rule is cause.hit.rule] if conflict else [cause.hit]
-    return list(dict.fromkeys(hit.groups["file"] for hit in hits if "file" in hit.groups))
+    return list(dict.fromkeys(file for hit in hits if (file := file_of(hit, log))))
 
 
 def _with_exit(failure: Failure, ended: Exit) -> Failure:

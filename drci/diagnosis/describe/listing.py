@@ -4,17 +4,26 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from drci.arrange import grouped
 from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.job import Found
+from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.cause.stopping import causes_that_stopped_tests
+from drci.diagnosis.cause.tallies import LeftOver
 from drci.diagnosis.describe.failure import describe, from_rule
+from drci.diagnosis.describe.occurrence import merged
 from drci.diagnosis.describe.phrases import Phrase, say
 from drci.diagnosis.marks import Trait
+from drci.diagnosis.normalise import essence
+from drci.diagnosis.outline.complaints import file_of, positions_of
 from drci.diagnosis.outline.job import Outline
 from drci.diagnosis.outline.steps import Span, step_at, step_name
 from drci.diagnosis.rulebook import rule_with
+from drci.diagnosis.scan.hits import hit_at
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Failure
+from drci.sameness import is_same
 
 MAX_FAILURES = 500
 MAX_STEP_CHARS = 200
@@ -29,16 +38,56 @@ BEFORE_THE_TESTS = (
 )
 
 
-def failures_of(causes: list[Cause], job: Outline, log: Log, lost: int) -> tuple[Failure, ...]:
+def failures_of(found: Found, job: Outline, log: Log, lost: int) -> tuple[Failure, ...]:
     """`lost` counts failures that the scan had no room for."""
     tests_began = job.tests_began
-    listed = causes[:MAX_FAILURES]
+    causes = _each_complaint_once(found.causes, log)
+    listed = list(causes)[:MAX_FAILURES]
     stopping = {(c.hit, c.test) for c in causes_that_stopped_tests(listed, job.steps, log)}
-    failures = (
-        _placed(cause, job.steps, tests_began, (cause.hit, cause.test) in stopping, log)
+    failures = [
+        replace(
+            _placed(cause, job.steps, tests_began, (cause.hit, cause.test) in stopping, log),
+            repeats=causes[cause],
+        )
         for cause in listed
-    )
-    return capped(failures, len(causes) - MAX_FAILURES + lost)
+    ]
+    # One failure that says nothing is enough to keep the job from being excused.
+    if not any(failure.vague for failure in failures):
+        failures += [_not_named(each, job.steps, log) for each in found.left_over[:1]]
+    return capped(failures, len(causes) - len(listed) + (lost if failures else 0))
+
+
+def _not_named(left: LeftOver, steps: list[Span], log: Log) -> Failure:
+    hit = hit_at(left.tally.line, Trait.FOR_FAILURES_NOT_NAMED)
+    failure = _placed(Cause(hit, hit.rule.role, Ranks([], log)), steps, 0, False, log)
+    title = say(Phrase.FAILURES_NOT_NAMED, count=left.number)
+    return replace(failure, title=title, repeats=left.number)
+
+
+def other_errors_of(
+    found: Found, failures: Sequence[Failure], job: Outline, log: Log
+) -> tuple[Failure, ...]:
+    errors = [
+        _placed(cause, job.steps, 0, False, log) for cause in found.other_errors[:MAX_FAILURES]
+    ]
+    others = (error for error in errors if not any(is_same(error, each) for each in failures))
+    return capped(others, len(found.other_errors) - len(errors))
+
+
+def _each_complaint_once(causes: list[Cause], log: Log) -> dict[Cause, int]:
+    """Each cause with the number of positions in its file that have the same complaint."""
+
+    def complaint(cause: Cause) -> object:
+        if cause.test or not cause.hit.rule.each:
+            return cause
+        return essence(file_of(cause.hit, log) or ""), essence(cause.hit.message)
+
+    once = {}
+    for first, *rest in grouped(causes, complaint).values():
+        at = {p: c.hit for c in (first, *rest) if c.hit.rule.each for p in positions_of(c.hit, log)}
+        alike = (hit for hit in at.values() if hit is not first.hit)
+        once[replace(first, alike=(*first.alike, *alike))] = 1 if first.test else len(at) or 1
+    return once
 
 
 def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...]:
@@ -47,10 +96,14 @@ def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...
     for failure in failures:
         first = distinct.setdefault(failure.signature, failure)
         if first is not failure:
+            tests = tuple(dict.fromkeys((*first.tests, *failure.tests)))
             distinct[failure.signature] = replace(
                 first,
+                tests=tests,
                 files=tuple(dict.fromkeys((*first.files, *failure.files))),
                 stopped_tests=first.stopped_tests or failure.stopped_tests,
+                occurrences=merged((*first.occurrences, *failure.occurrences)),
+                repeats=max(first.repeats, failure.repeats, len(tests)),
             )
     kept = sorted(distinct.values(), key=lambda failure: failure.vague)
     left_out = max(left_out, 0) + len(kept[MAX_FAILURES:])

@@ -37,6 +37,7 @@ class Phrase(StrEnum):
     MOST_ERROR = auto()
 
     FAILURES_LEFT_OUT = auto()
+    FAILURES_NOT_NAMED = auto()
 
 
 def say(phrase: Phrase, **values: object) -> Text:

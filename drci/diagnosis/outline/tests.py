@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from drci.diagnosis.marks import TEST_NAMES, Mark
 from drci.diagnosis.outline.steps import Span
@@ -16,6 +17,7 @@ from drci.logs.lines import stream_of
 from drci.logs.log import Log
 
 LINES_UNDER_A_HEADING = 60
+LINES_OF_A_TITLE = 8
 LINES_OF_A_GTEST = 2000
 NAMES_IN_ONE_SEARCH = 2000
 
@@ -77,27 +79,35 @@ class TestReader:
         self._named: list[tuple[Hit, list[Hit]]] = []
         for hit in step.hits:
             self._read(hit)
-        self.failed = _by_test(self._named)
+        self.reported = _by_test(self._named)
+        # A Go test fails whenever one of its subtests does.
+        parents = {t.name.rpartition("/")[0] for t in self.reported if t.name.startswith("Test")}
+        self.failed = [test for test in self.reported if test.name not in parents]
         self._claim_summaries(step.hits)
 
     def _read(self, hit: Hit) -> None:
         stream = stream_of(hit.line)
+        report = self._reports.get(stream)
         if hit.mark in TEST_NAMES:
             self._read_name(hit, stream)
-        elif hit.mark is Mark.CAPTURED and stream in self._reports:
-            self._reports[stream].section = hit.groups["stream"]
+        elif hit.mark is Mark.CAPTURED and report:
+            report.section = hit.groups["stream"]
         elif hit.mark in (Mark.REPORT_END, Mark.SESSION) or hit.rule.ends_job:
             self._reports.pop(stream, None)
             self._expected.discard(stream)
+            self.loose.append(hit)
+        elif hit.mark is Mark.TESTS_COUNTED and not (report and report.section):
             self.loose.append(hit)
         elif hit.mark is Mark.EXPECTED:
             self._reports.pop(stream, None)
             self._expected.add(stream)
         elif self._expected.isdisjoint({stream, None}):
-            self._file(hit, self._reports.get(stream) or self._reports.get(None))
+            self._file(hit, report or self._reports.get(None))
 
     def _read_name(self, hit: Hit, stream: int | None) -> None:
         report = self._reports.get(stream)
+        if hit.mark is Mark.TEST_HEADING:
+            hit = _with_whole_title(hit, self._log)
         if hit.mark is Mark.TEST_RERUN:
             self.rerun.append(_name(hit))
         elif hit.mark is Mark.TEST_RESULT:
@@ -232,14 +242,22 @@ def _by_test(named: list[tuple[Hit, list[Hit]]]) -> list[FailedTest]:
         is_summary = naming.mark is Mark.TEST_RESULT
         if not (is_summary and any(hit.rule.role > Role.WRAPPER for hit in test.hits)):
             test.hits += hits
-    # A Go test fails whenever one of its subtests does.
-    parents = {name.rpartition("/")[0] for name in tests if name.startswith("Test")}
-    return [test for test in tests.values() if test.name not in parents]
+    return list(tests.values())
+
+
+def _with_whole_title(heading: Hit, log: Log) -> Hit:
+    """Mocha gives each suite a line, and ends the test's own line with a colon."""
+    below = log.lines(heading.number + 1, heading.number + LINES_OF_A_TITLE)
+    titles = [line.text for line in takewhile(lambda line: line.text.startswith(" " * 7), below)]
+    is_title = titles and titles[-1].endswith(":") and re.match(r" *\d+\)", heading.line.text)
+    words = " ".join([heading.groups.get("test", ""), *(titles if is_title else ())]).split()
+    return replace(heading, groups={"test": " ".join(words).removesuffix(":") or heading.message})
 
 
 def _name(mark: Hit) -> str:
     name, owner = mark.groups["test"].strip(), mark.groups.get("owner", "")
-    return unittest_id(owner, name) + mark.groups.get("variant", "") if owner else name
+    variant = mark.groups.get("variant", "").strip()
+    return f"{unittest_id(owner, name) if owner else name} {variant}".rstrip()
 
 
 def _printed_name(name: str) -> str:

@@ -9,6 +9,8 @@ from drci.logs.lines import Line
 from drci.logs.log import Log
 
 MAX_TRACEBACK_LINES = 300
+LINES_TO_THE_NEXT_EXCEPTION = 3
+CHAINED = re.compile(r"During handling of the above|The above exception was the direct cause")
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*_?[A-Za-z]\w*(?:: |:?$)")
 CARRIED_ON = re.compile(r"Exception ignored|--- Logging error ---|Error in atexit|Error in sys\.")
 
@@ -28,6 +30,12 @@ def with_tracebacks(hits: list[Hit], log: Log) -> list[Hit]:
             added[end.number] = hit_at(end, Trait.FOR_ANY_EXCEPTION)
     kept = [hit for hit in hits if hit not in ignored]
     return sorted([*kept, *added.values()], key=lambda hit: hit.number)
+
+
+def is_chained(exception: Line, log: Log) -> bool:
+    """Whether it led to another exception, whose traceback follows."""
+    below = log.lines(exception.number + 1, exception.number + LINES_TO_THE_NEXT_EXCEPTION)
+    return any(CHAINED.match(line.text) for line in below)
 
 
 def _exception_of(start: Line, log: Log) -> Line | None:

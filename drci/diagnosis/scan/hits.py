@@ -1,16 +1,17 @@
 """One pass over a log, to find the few lines that rules match."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from drci.diagnosis.marks import TEST_NAMES, Mark, Trait
+from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.rulebook import Role, Rule, built_in_rules, rule_with
 from drci.diagnosis.scan.ahead import Ends, scanning_ahead
+from drci.diagnosis.scan.keeper import Keeper, Place
 from drci.diagnosis.scan.patterns import (
     START_OF_TEXT,
     BlockScanner,
@@ -22,8 +23,6 @@ from drci.diagnosis.scan.patterns import (
 from drci.logs.lines import MAX_LINE_BYTES, SPELLED_ESCAPES, Line, newlines
 from drci.logs.log import Log
 
-# Of each pattern's matches, `keep` are kept from the start of a log and as many from its end.
-KEPT_TEST_NAMES = 10_000
 LINES_TO_RECOVER = 200
 SHORT_LINE_BYTES = MAX_LINE_BYTES - 200
 BYTES_BEFORE_A_MATCH = 300
@@ -65,7 +64,8 @@ class Hit:
 class Scan(NamedTuple):
     hits: list[Hit]
     """In the log's order. A line has any number of marks, and after them at most one error."""
-    lost_test_names: int = 0
+    lost: int = 0
+    """How many failed tests and distinct errors did not fit."""
 
 
 class Pattern(NamedTuple):
@@ -141,29 +141,16 @@ def _scanned_for() -> list[tuple[str, str]]:
     return [*patterns, (SPELLED_ESCAPES.pattern.decode(), "")]
 
 
-Place = tuple[int, int, bytes]
-"""A line's number, the offset of a piece of it, and that piece."""
-
-
 def _candidates(log: Log, own: list[Pattern]) -> tuple[dict[Place, list[int]], int]:
-    """The pieces of lines that each pattern may match, and how many test names did not fit."""
-    rules = [pattern.rule for pattern in own + _built_in_patterns()]
-    names_test = [rule.mark in TEST_NAMES for rule in rules]
-    limits = [KEPT_TEST_NAMES if names_test[i] else rule.keep for i, rule in enumerate(rules)]
-    first: list[list[Place]] = [[] for _ in limits]
-    last: list[deque[Place]] = [deque(maxlen=limit) for limit in limits]
-    lost = 0
+    """The pieces of lines that each pattern may match, and how many did not fit."""
+    keepers = [Keeper(pattern.rule) for pattern in own + _built_in_patterns()]
     for place, index in _matches(log, own):
-        if len(first[index]) < limits[index]:
-            first[index].append(place)
-        else:
-            lost += names_test[index] and len(last[index]) == limits[index]
-            last[index].append(place)
+        keepers[index].add(place)
     candidates = defaultdict(list)
-    for index, (head, tail) in enumerate(zip(first, last, strict=True)):
-        for place in (*head, *tail):
+    for index, keeper in enumerate(keepers):
+        for place in keeper.kept:
             candidates[place].append(index)
-    return candidates, lost
+    return candidates, max(keeper.lost for keeper in keepers)
 
 
 def _scanned_blocks(log: Log) -> Iterator[tuple[int, bytes, Ends]]:

@@ -13,6 +13,11 @@ class Shape(StrEnum):
     FINISHED = auto()
     CLEANING_UP = auto()
 
+    AFTERMATH = auto()
+    AFTER_A_HOOK = auto()
+    BARE_STATUS = auto()
+    WARNING = auto()
+
     STACK_OF_A_HANG = auto()
     IN_A_COLLECTIVE = auto()
 

@@ -29,6 +29,8 @@ XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!DOCTYPE test|!--|testsuite)")
 class Reader:
     rules: Sequence[Rule] = ()
     baseline: Baseline = NO_BASELINE
+    failed: bool = False
+    """Each input is known to be that of a job that failed."""
 
     def path(self, path: Path) -> Diagnosis:
         with reading(path):
@@ -54,7 +56,7 @@ class Reader:
             if is_xml:
                 return diagnose_reports([_report(stream, name)], self.rules)
             with read_log(stream, name) as log:
-                return diagnose_log(log, self.rules, baseline=self.baseline)
+                return diagnose_log(log, self.rules, failed=self.failed, baseline=self.baseline)
 
     def _members(self, members: list[Member], name: object) -> Diagnosis:
         """Per-rank files are one log. Any other file is a job of its own."""
@@ -63,15 +65,21 @@ class Reader:
             raise UserError(f"{name} holds no log or JUnit report; check the path")
         if any(member.rank is not None for member in logs):
             with joined_log(_texts(logs)) as log:
-                diagnoses = [diagnose_log(log, self.rules, baseline=self.baseline)]
+                diagnoses = [
+                    diagnose_log(log, self.rules, failed=self.failed, baseline=self.baseline)
+                ]
         else:
             # A run's zip has each job's log whole, and again step by step in a folder.
             jobs = {re.sub(r"^-?\d+_|\.txt$", "", member.name) for member in logs}
             whole = [m for m in logs if "/" not in m.name or m.name.split("/")[0] not in jobs]
-            diagnoses = [self._job(member) for member in whole]
+            diagnoses = [self._job(member, failed=False) for member in whole]
+            # Of several jobs, it is not known which failed.
+            if self.failed and (len(whole) == 1 or not any(each.failures for each in diagnoses)):
+                diagnoses = [self._job(member, failed=True) for member in whole]
         together = Diagnosis(
             capped(failure for diagnosis in diagnoses for failure in diagnosis.failures),
             tuple(dict.fromkeys(test for diagnosis in diagnoses for test in diagnosis.flaky_tests)),
+            other_errors=capped(error for each in diagnoses for error in each.other_errors),
         )
         read = []
         for member in reports:
@@ -79,9 +87,9 @@ class Reader:
                 read.append(_report(stream, member.name))
         return beside(together, diagnose_reports(read, self.rules))
 
-    def _job(self, member: Member) -> Diagnosis:
+    def _job(self, member: Member, failed: bool) -> Diagnosis:
         with member.open() as stream, read_log(stream, member.name) as log:
-            diagnosis = diagnose_log(log, self.rules, baseline=self.baseline)
+            diagnosis = diagnose_log(log, self.rules, failed=failed, baseline=self.baseline)
         failures = (
             replace(failure, step=": ".join(filter(None, [redact(member.name), failure.step])))
             for failure in diagnosis.failures

@@ -52,7 +52,7 @@ def beside(log: Diagnosis, reports: Diagnosis) -> Diagnosis:
         if not any(same_test(dotted(test), other) for test in failure.tests for other in told)
     ]
     causes = {failure.cause for failure in added}
-    kept = [f for f in log.failures if f.tests or f.line is None or not (added and f.vague)]
+    kept = [f for f in log.failures if f.line is None or not f.vague or f.repeats > len(added)]
     kept = [f for f in kept if f.tests or f.cause not in causes]
     flaky = [t for t in reports.flaky_tests if not any(same_test(dotted(t), o) for o in told)]
     failures = in_place_of(log.failures, [*kept, *added])

@@ -8,7 +8,7 @@ from drci.bot.commands.receive import FINDING_BUTTON, authorise_button
 from drci.bot.pulls.replies import CommandRefusedError
 from drci.bot.scope import Scope
 from drci.bot.tasks import ButtonPressed
-from drci.model import Pull, Remedy, Repo, RerunState, Summary
+from drci.model import Pull, Remedy, Repo, RerunState, Summary, finding_called
 from drci.report.layout import Entry, report_of_pull
 from drci.report.notices import Reply, ReplyKind
 from drci.report.pages.html import reply_of
@@ -81,8 +81,8 @@ def _link(visit: Visit) -> Link:
 
 
 def _entry(summary: Summary, finding_id: str) -> Entry | None:
-    entries = report_of_pull(summary).entries
-    return next((each for each in entries if each.finding and each.finding.id == finding_id), None)
+    finding = finding_called(finding_id, summary.findings)
+    return next((each for each in report_of_pull(summary).entries if each.finding is finding), None)
 
 
 def _obstacle(visit: Visit, link: Link) -> str | None:

@@ -1,0 +1,100 @@
+"""What tells apart failures with one signature: the place, the size and the rest of the message."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
+
+from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.exits import abnormal_exit
+from drci.diagnosis.describe.message import message_at
+from drci.diagnosis.describe.sizes import sizes_of
+from drci.diagnosis.normalise import essence
+from drci.diagnosis.normalise.paths import in_repository
+from drci.diagnosis.outline.complaints import positions_of
+from drci.diagnosis.outline.frames import Frame, frames_of
+from drci.diagnosis.scan.hits import Hit, message_of
+from drci.logs.log import Log
+from drci.logs.redact import redact
+from drci.model import Category, Occurrence
+
+MAX_OCCURRENCES = 32
+MAX_CHARS = 200
+LINES_OF_A_SEQUEL = 3
+LINES_INTO_A_COMPARISON = 8
+PRECISION = (Category.PRECISION_MISMATCH, Category.PRECISION_OVERFLOW)
+
+COLLECTIVE = re.compile(r"OpType=(\w+)")
+OF_SHAPES = re.compile(r"\bshapes?\b|Size\(|size of tensor|\bdimensions?\b")
+SMALL_COUNTS = re.compile(
+    r"(?:assert |Error: )(-?[12]?\d) [=!]= (-?[12]?\d)(?:$| :)"
+    r"|\b[Ee]xpected ([12]?\d)\b[a-z ,]{0,40}(?:got|found) ([12]?\d)\b(?!\.\d)"
+)
+
+
+def occurrences_of(cause: Cause, log: Log) -> tuple[Occurrence, ...]:
+    """Of the cause's line, and of the same error from other ranks or other scripts."""
+    hits = islice((cause.hit, *cause.alike), MAX_OCCURRENCES)
+    return merged(_occurrence(hit, bool(cause.test), log) for hit in hits)
+
+
+def merged(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
+    told = (each for each in dict.fromkeys(occurrences) if each != Occurrence())
+    return tuple(islice(told, MAX_OCCURRENCES))
+
+
+def _occurrence(hit: Hit, in_a_test: bool, log: Log) -> Occurrence:
+    message = message_at(hit, log)
+    depth = LINES_INTO_A_COMPARISON if hit.rule.category in PRECISION else 0
+    frames = iter(()) if hit.rule.each else frames_of(hit.line, log, lines_into_message=depth)
+    library, own, caller = _innermost(frames)
+    collective = COLLECTIVE.search(hit.message)
+    return Occurrence(
+        file=_clean(in_repository(own.file)),
+        function=_clean(own.function),
+        source=_clean(_complained_of(hit, message, log) if hit.rule.each else own.source),
+        caller=_clean(caller.source),
+        library=_clean(library.function),
+        collective=_clean(collective[1]) if collective else "",
+        sequel=tuple(_clean(essence(redact(line))) for line in _sequel(hit, message)),
+        figures=_clean(_figures(hit)),
+        sizes=sizes_of(hit, "\n".join(message), in_a_test, log),
+    )
+
+
+def _innermost(frames: Iterator[Frame]) -> tuple[Frame, Frame, Frame]:
+    """The library's frame that raised, and the repository's last two. Any may be empty."""
+    none = Frame("")
+    first = next(frames, none)
+    own = (frame for frame in frames if frame.is_own)
+    if first.is_own:
+        return none, first, next(own, none)
+    return first, next(own, none), next(own, none)
+
+
+def _clean(text: str) -> str:
+    return redact(" ".join(text.split()))[:MAX_CHARS]
+
+
+def _complained_of(hit: Hit, message: list[str], log: Log) -> str:
+    """Compilers and linters quote the line after its number."""
+    margin = f"{positions_of(hit, log)[0].partition(':')[0]} |"
+    quoted = (line for line in map(str.lstrip, message[1:]) if line.startswith(margin))
+    return next(quoted, "").removeprefix(margin)
+
+
+def _sequel(hit: Hit, message: list[str]) -> list[str]:
+    if "..." in hit.message:
+        return [line for line in map(message_of, message[1:]) if " != " in line][:1]
+    if not hit.message.endswith(":"):
+        return []
+    more = takewhile(lambda line: line.startswith(("E ", " ", "\t")), message[2:])
+    return [message_of(line) for line in (*message[1:2], *more)][:LINES_OF_A_SEQUEL]
+
+
+def _figures(hit: Hit) -> str:
+    if hit.rule.category is Category.EXIT_CODE_MISMATCH and (ended := abnormal_exit(hit)):
+        return str(ended.code)
+    if counts := SMALL_COUNTS.search(hit.message):
+        return ", ".join(filter(None, counts.groups()))
+    said = hit.message.partition("Error: ")[2]
+    return ", ".join(re.findall(r"\d+", said)) if OF_SHAPES.search(said) else ""

@@ -1,0 +1,73 @@
+"""How large a failure is: the miss, the allocation, and how far the job got."""
+
+import math
+import re
+from collections.abc import Iterator
+
+from drci.diagnosis.describe.numbers import SHARE, read_numbers
+from drci.diagnosis.marks import Trait
+from drci.diagnosis.scan.hits import Hit
+from drci.logs.log import Log
+from drci.model import Aspect
+
+LINES_SEARCHED_FOR_PROGRESS = 300
+NEAR_A_THRESHOLD = 0.03
+"""A result within this share of its threshold is no better than one that is this far off."""
+LARGEST = 1e30
+
+NUMBER = r"-?\d{1,30}(?:\.\d{0,30})?(?:[eE][-+]?\d{1,3})?"
+SCALAR = rf"(?:(?:tensor|np\.\w+|array)\()?({NUMBER})(?:(?:, \w+=[^,)]{{1,40}})*\))?"
+COMPARED = re.compile(
+    rf"(?:assert |Error: ){SCALAR} (<=?|>=?|[=!]=|not (?:less|greater) than(?: or equal to)?) "
+    rf"{SCALAR}(?:$|[ :])"
+)
+GREATEST_DIFFERENCE = re.compile(rf"[Aa]bsolute difference[a-z ]{{0,20}}: ({NUMBER})")
+ALLOCATION = re.compile(rf"[Aa]llocat(?:e|ing|ion of) ({NUMBER}) ?(?:([KMGTP])i?B|bytes)")
+STEP = re.compile(r"(?:SeqNum=|\b(?:[Ss]tep|[Ii]ter(?:ation)?)[ :=]{1,8})(\d{1,12})\b")
+TRAINING_STEP = re.compile(rb"\b(?:[Ss]tep|[Ii]ter(?:ation)?)\W{0,9}(\d{1,12})\b[^\n]{0,200}?loss")
+PERCENT_OF_TESTS = re.compile(rb"\[ {0,2}(\d{1,3})%\]")
+FIRST_TEST = re.compile(rb"\w\.py(?:::[^\s]{1,300})? [.sFExX]{0,80}\r?$", re.MULTILINE)
+
+
+def sizes_of(hit: Hit, message: str, in_a_test: bool, log: Log) -> tuple[tuple[Aspect, float], ...]:
+    """`message` is the hit's line and those that go on from it."""
+    sizes = dict(_of_the_miss(hit.message, message))
+    if allocation := ALLOCATION.search(message):
+        power = " KMGTP".index(allocation[2] or " ")
+        sizes[Aspect.ALLOCATION] = float(allocation[1]) * 1024**power
+    if not (in_a_test or hit.rule.each):
+        sizes |= _of_progress(hit, log)
+    return tuple((aspect, min(size, LARGEST)) for aspect, size in sizes.items() if size >= 0)
+
+
+def _of_the_miss(line: str, message: str) -> Iterator[tuple[Aspect, float]]:
+    if compared := COMPARED.search(line):
+        yield from _of_a_comparison(float(compared[1]), compared[2], float(compared[3]))
+    elif greatest := GREATEST_DIFFERENCE.search(message):
+        yield Aspect.DISTANCE, float(greatest[1])
+    if times := read_numbers(message, "").times_the_limit:
+        yield Aspect.TIMES_THE_LIMIT, times
+    if share := SHARE.search(message):
+        yield Aspect.WRONG_ELEMENTS, float(share[1])
+
+
+def _of_a_comparison(left: float, how: str, right: float) -> Iterator[tuple[Aspect, float]]:
+    low, high = sorted((abs(left), abs(right)))
+    if how not in ("==", "!=") and left * right >= 0 and high and math.isfinite(high):
+        # A score of 0 misses any threshold by more times than can be told.
+        yield Aspect.TIMES_THE_LIMIT, high / (low or high / 1000)
+    is_exact = how in ("==", "!=") and not (left.is_integer() and right.is_integer())
+    yield Aspect.DISTANCE, max(abs(left - right), 0 if is_exact else NEAR_A_THRESHOLD * abs(right))
+
+
+def _of_progress(hit: Hit, log: Log) -> dict[Aspect, float]:
+    if step := STEP.search(hit.message):
+        return {Aspect.STEPS_DONE: float(step[1])}
+    above = log.raw(hit.number - LINES_SEARCHED_FOR_PROGRESS, hit.number - 1)
+    if hit.has(Trait.CUTS_OFF):
+        if percents := PERCENT_OF_TESTS.findall(above):
+            return {Aspect.PERCENT_DONE: float(percents[-1])}
+        if FIRST_TEST.search(above):
+            return {Aspect.PERCENT_DONE: 0}
+    steps = TRAINING_STEP.findall(above) if b"loss" in above else []
+    return {Aspect.STEPS_DONE: float(steps[-1])} if steps else {}

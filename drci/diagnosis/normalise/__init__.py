@@ -1,0 +1,13 @@
+"""Takes out of a message whatever varies between two runs of one bug."""
+
+from functools import lru_cache
+
+from drci.diagnosis.normalise.parts import NORMALISERS
+
+
+@lru_cache(maxsize=4096)
+def essence(text: str) -> str:
+    """For comparing and hashing. It is not fit to be shown."""
+    for normaliser in NORMALISERS:
+        text = normaliser.apply(text)
+    return " ".join(text.split())

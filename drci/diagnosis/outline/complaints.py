@@ -1,0 +1,39 @@
+"""Where a compiler's or a linter's complaint points."""
+
+import re
+from itertools import takewhile
+
+from drci.diagnosis.scan.hits import Hit
+from drci.logs.log import Log
+
+LINES_UNDER_A_FILES_NAME = 500
+LINES_OF_A_DIFF = 2000
+ARROW = re.compile(r"\s*--> (\S+?):(\d+(?::\d+)?)")
+POSITION = re.compile(r"(?:[:(\[]|line )(\d+(?:[:,] ?\d+)?)")
+
+
+def file_of(hit: Hit, log: Log) -> str | None:
+    """It is in the line, after an arrow in the next, or at the head of a list of positions."""
+    if "file" in hit.groups or not hit.rule.each:
+        return hit.groups.get("file")
+    if "position" in hit.groups:
+        above = range(hit.number - 1, max(hit.number - LINES_UNDER_A_FILES_NAME, 0), -1)
+        texts = (log.line(number).text for number in above)
+        return next((text for text in texts if text[:1].strip() and " " not in text), None)
+    return arrow[1] if (arrow := _arrow(hit, log)) else None
+
+
+def positions_of(hit: Hit, log: Log) -> list[str]:
+    """In its file. A header's error is printed once for each source file, at one position."""
+    if hit.message.startswith("diff "):
+        below = map(log.line, range(hit.number + 1, min(hit.number + LINES_OF_A_DIFF, log.length)))
+        diff = takewhile(lambda line: not line.text.startswith("diff "), below)
+        return [line.text for line in diff if line.text.startswith("@@ -")] or [""]
+    if "file" in hit.groups:
+        position = POSITION.search(hit.message.partition(hit.groups["file"])[2][:20])
+        return [position[1] if position else ""]
+    return [arrow[2] if (arrow := _arrow(hit, log)) else hit.groups.get("position", "")]
+
+
+def _arrow(hit: Hit, log: Log) -> re.Match[str] | None:
+    return ARROW.match("".join(line.text for line in log.lines(hit.number + 1, hit.number + 1)))
