@@ -54,7 +54,7 @@ def test_without_the_log_a_difference_is_unknown_and_never_new(drci, repo):
 
 def test_a_waiver_and_a_flakes_history_follow(drci, repo):
     configure(repo, NO_RETRIES)
-    flaky_log = LOG.replace("date", "order")
+    flaky_log = LOG.replace("date", "order").replace("token", "merge")
     flake(repo.ci({"gpu": flaky_log}), "gpu")
     commit(repo, {"unit": None, "gpu": None})
     earlier = failing_pull(repo, LOG)

@@ -23,7 +23,7 @@ from drci.diagnosis.signature import TOLD_BY_RULE
 from drci.logs.log import Log
 from drci.model import INFRASTRUCTURE, Category
 
-LINES_BEFORE_A_GUESS = 600
+LINES_BEFORE_A_GUESS = 200
 LINES_AFTER_A_GUESS = 200
 LINES_OF_A_HOOK = 300
 # Any failure can bring these about, and whether it does is a matter of timing.
@@ -57,7 +57,7 @@ def other_errors(
     tests: list[FailedTest],
     recovered: list[FailedTest],
     scales: Scales,
-) -> Iterator[Cause]:
+) -> list[Hit]:
     """All that could be one more failure. Only the base's log can tell what is harmless."""
     log = scales.log
     hits = [hit for command in commands_of(step) for hit in _standing(command, recovered)]
@@ -67,8 +67,14 @@ def other_errors(
     hits += [hit for cause in causes for hit in _unknown_reports(cause, step, scales)]
     listed = {hit.number for cause in causes for hit in (cause.hit, *cause.alike)}
     unlisted = {hit.number: hit for hit in reversed(hits) if hit.number not in listed}
-    for first, *alike in grouped(sorted(unlisted.values(), key=_number), _kind_of).values():
-        yield Cause(first, first.rule.role, Ranks([first], log), alike=tuple(alike))
+    return sorted(unlisted.values(), key=_number)
+
+
+def each_kind_once(errors: list[Hit], log: Log) -> list[Cause]:
+    return [
+        Cause(first, first.rule.role, Ranks([first], log), alike=tuple(alike))
+        for first, *alike in grouped(errors, _kind_of).values()
+    ]
 
 
 def _with_alike(cause: Cause) -> Cause:

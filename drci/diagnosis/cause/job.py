@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from drci.diagnosis.cause.beside import other_errors, with_further_causes
+from drci.diagnosis.cause.beside import each_kind_once, other_errors, with_further_causes
 from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
 from drci.diagnosis.cause.progress import finished
 from drci.diagnosis.cause.ranks import Ranks
@@ -63,7 +63,7 @@ def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) 
     passed = {test.name for test in retried}
     roots = [hit for hit in hits if hit.rule.role is Role.ROOT]
     causes: list[Cause] = []
-    others: list[Cause] = []
+    others: list[Hit] = []
     unnamed: list[LeftOver] = []
     for step, reader in readers.items():
         recovered = [test for test in reader.failed if test.name in passed]
@@ -78,7 +78,8 @@ def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) 
             unnamed += left_over(loose, reader.reported)
         causes += found
     reruns = [name for reader in readers.values() for name in reader.rerun]
-    return Found(causes, [*(test.name for test in retried), *reruns], others, unnamed)
+    flaky = [*(test.name for test in retried), *reruns]
+    return Found(causes, flaky, each_kind_once(others, scales.log), unnamed)
 
 
 def _died(test: FailedTest, step: Span) -> bool:

@@ -94,7 +94,7 @@ def read_numbers(message: str, context: str) -> Reading:
         finite=not NOT_FINITE.search(message),
         dtype=_dtype(message) or _dtype(context),
         of_gradient=bool(re.search("Gradient Check|Gradcheck|Jacobian", message)),
-        times_the_limit=_times_the_limit(message),
+        times_the_limit=times_the_limit(message),
         share=(int(share[1]), int(share[2])) if share else None,
     )
 
@@ -104,7 +104,7 @@ def _dtype(text: str) -> str | None:
     return next((name for name, words in DTYPES.items() if re.search(words, text, re.I)), None)
 
 
-def _times_the_limit(message: str) -> float | None:
+def times_the_limit(message: str) -> float | None:
     """An element fails only when it is past both limits, so the smaller ratio is the fair one."""
     found = (match for pattern in MISSES if (match := re.search(pattern, message)))
     ratios = [float(m["by"]) / float(m["limit"]) for m in found if float(m["limit"]) > 0]

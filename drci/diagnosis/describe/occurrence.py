@@ -18,6 +18,8 @@ from drci.logs.redact import redact
 from drci.model import Category, Occurrence
 
 MAX_OCCURRENCES = 32
+LINES_EXAMINED = 128
+LINES_ABOVE = 12
 MAX_CHARS = 200
 LINES_OF_A_SEQUEL = 3
 LINES_INTO_A_COMPARISON = 8
@@ -33,7 +35,12 @@ SMALL_COUNTS = re.compile(
 
 def occurrences_of(cause: Cause, log: Log) -> tuple[Occurrence, ...]:
     """Of the cause's line, and of the same error from other ranks or other scripts."""
-    hits = islice((cause.hit, *cause.alike), MAX_OCCURRENCES)
+    by_context: dict[tuple[str, bytes], Hit] = {}
+    for hit in islice((cause.hit, *cause.alike), LINES_EXAMINED):
+        # Reading a stack is slow, and ranks repeat one with nothing but other numbers.
+        around = log.raw(hit.number - LINES_ABOVE, hit.number + LINES_OF_A_SEQUEL)
+        by_context.setdefault((hit.message, around.translate(None, b"0123456789")), hit)
+    hits = islice(by_context.values(), MAX_OCCURRENCES)
     return merged(_occurrence(hit, bool(cause.test), log) for hit in hits)
 
 

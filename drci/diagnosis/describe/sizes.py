@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from drci.diagnosis.describe.numbers import SHARE, read_numbers
+from drci.diagnosis.describe.numbers import SHARE, times_the_limit
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.scan.hits import Hit
 from drci.logs.log import Log
@@ -45,7 +45,7 @@ def _of_the_miss(line: str, message: str) -> Iterator[tuple[Aspect, float]]:
         yield from _of_a_comparison(float(compared[1]), compared[2], float(compared[3]))
     elif greatest := GREATEST_DIFFERENCE.search(message):
         yield Aspect.DISTANCE, float(greatest[1])
-    if times := read_numbers(message, "").times_the_limit:
+    if times := times_the_limit(message):
         yield Aspect.TIMES_THE_LIMIT, times
     if share := SHARE.search(message):
         yield Aspect.WRONG_ELEMENTS, float(share[1])
