@@ -60,6 +60,7 @@ class Aspect(StrEnum):
     PLACE = auto()
     COLLECTIVE = auto()
     CALLER = auto()
+    SCRIPT = auto()
     LIBRARY = auto()
     SEQUEL = auto()
     FIGURES = auto()
@@ -67,6 +68,7 @@ class Aspect(StrEnum):
     TIMES_THE_LIMIT = auto()
     WRONG_ELEMENTS = auto()
     DISTANCE = auto()
+    MEASURE = auto()
     ALLOCATION = auto()
     STEPS_DONE = auto()
     PERCENT_DONE = auto()
@@ -85,11 +87,13 @@ class Occurrence:
     """These three are of the innermost frame in the repository's own code."""
     caller: str = ""
     """The source text of the repository's next frame."""
+    script: str = ""
+    """The file that was run, for an error outside a test."""
     library: str = ""
-    """The function that raised the error, when that is outside the repository."""
+    """The function and the source text that raised the error, if outside the repository."""
     collective: str = ""
     sequel: tuple[str, ...] = ()
-    """The next lines of a message that its first line leaves unfinished, normalised."""
+    """A digest of each further line of the message."""
     figures: str = ""
     """Whole numbers that are seldom sampled, such as a tensor's shape."""
     sizes: tuple[tuple[Aspect, float], ...] = ()
@@ -141,7 +145,9 @@ class Failure:
     repeats: int = 1
     """How many lines of a file have this complaint, or how many seeds of a test this error."""
     kin: str = ""
-    """Like the signature, but shared by messages that differ only in what may be a value."""
+    """Like the signature, but shared by messages that differ only in a file or a value."""
+    speaks_of_a_seed: bool = False
+    """Its test's report does, so a number in the test's id may be one."""
     formerly: tuple[tuple[str, str], ...] = ()
     """The signatures and causes that earlier rules gave it."""
 
@@ -270,7 +276,7 @@ class Job:
     """A step that runs tests was skipped, because an earlier step failed."""
     other_errors: tuple[Failure, ...] = ()
     rules: str = ""
-    """A digest of the rules that diagnosed it."""
+    """A digest of the rules that read its log, and of any older ones that read its reports."""
 
     # The rest is worked out for one pull request, and is stored only in its summary.
     role: Role = Role.REQUIRED
@@ -382,8 +388,11 @@ class Waiver:
     signature: str
     issue: int
     expires_at: datetime
+    jobs: tuple[str, ...] = ()
+    """The keys of the waived jobs. The first release kept none, so its waivers cover every place
+    and size, and any other error."""
     failures: tuple[Failure, ...] = ()
-    """Those that were waived. Without any, it covers every place and size, and any other error."""
+    """Those that were waived."""
     beside: tuple[str, ...] = ()
     """The signatures of the other errors in their logs."""
 

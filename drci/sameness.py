@@ -1,5 +1,6 @@
 """Whether two failures are the same one. What a log does not show is no difference."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -11,8 +12,9 @@ Item = TypeVar("Item")
 
 AN_ORDER_OF_MAGNITUDE = 10
 MAX_QUOTED = 200
-# A GPU reports a fault at some later call, and a time limit strikes wherever the program is.
-STRIKE_ANYWHERE = (Category.CUDA_ERROR, Category.TIMEOUT)
+# A GPU reports a fault at some later call. Time and memory run out wherever the program is.
+STRIKE_ANYWHERE = (Category.CUDA_ERROR, Category.TIMEOUT, Category.GPU_OOM, Category.HOST_OOM)
+OF_VALUES = (Aspect.FIGURES, Aspect.DISTANCE, Aspect.MEASURE)
 
 
 def _number(value: float) -> str:
@@ -29,21 +31,24 @@ class Size(NamedTuple):
     shown: Callable[[float], str] = _number
     floor: float = 0
     """Smaller values count as this one, since chance alone can multiply them by ten."""
+    more_is_worse: bool = True
     less_is_worse: bool = False
     is_certain: bool = True
 
     def is_far_worse(self, here: float, on_base: float) -> bool:
-        low, high = (here, on_base) if self.less_is_worse else (on_base, here)
-        return high > 0 and high >= AN_ORDER_OF_MAGNITUDE * max(low, self.floor)
+        low, high = sorted((here, on_base))
+        is_worse = self.more_is_worse if here > on_base else self.less_is_worse
+        return is_worse and high > 0 and high >= AN_ORDER_OF_MAGNITUDE * max(low, self.floor)
 
 
 SIZES = {
     Aspect.TIMES_THE_LIMIT: Size(),
     Aspect.ALLOCATION: Size(_bytes),
-    Aspect.STEPS_DONE: Size(floor=3, less_is_worse=True),
-    Aspect.PERCENT_DONE: Size(floor=1, less_is_worse=True),
+    Aspect.STEPS_DONE: Size(floor=3, more_is_worse=False, less_is_worse=True),
+    Aspect.PERCENT_DONE: Size(floor=1, more_is_worse=False, less_is_worse=True),
     Aspect.WRONG_ELEMENTS: Size(floor=10),
     Aspect.DISTANCE: Size(is_certain=False),
+    Aspect.MEASURE: Size(less_is_worse=True, is_certain=False),
 }
 
 
@@ -57,19 +62,33 @@ def may_be_same(here: Failure, on_base: Failure) -> bool:
     return found is None or not found.is_certain
 
 
+def differs_only_in_values(here: Failure, other: Failure) -> bool:
+    """At most in numbers of which it is not known how much they matter."""
+    found = difference(here, other)
+    return found is None or found.aspect in OF_VALUES
+
+
 def difference(here: Failure, on_base: Failure) -> Difference | None:
     if here.signature != on_base.signature:
-        are_kin = bool(here.kin) and here.kin == on_base.kin and _share_a_line(here, on_base)
+        is_alike = bool(here.kin) and here.kin == on_base.kin and here.files == on_base.files
+        are_kin = is_alike and _share_a_line(here, on_base)
         return Difference(Aspect.ERROR, on_base.text[:MAX_QUOTED], is_certain=not are_kin)
     if here.repeats > on_base.repeats:
         return Difference(Aspect.REPEATS, str(on_base.repeats), str(here.repeats))
     each = [_from_the_nearest(one, on_base) for one in here.occurrences]
-    if (first := next(filter(None, each), None)) is None:
+    if (first := max(filter(None, each), key=_weight, default=None)) is None:
         return None
     # Which ranks get to print their error is a race, so one match leaves the rest in doubt.
-    is_certain = all(found and found.is_certain for found in each)
-    is_by_chance = first.aspect is Aspect.PLACE and here.category in STRIKE_ANYWHERE
-    return replace(first, is_certain=is_certain and not is_by_chance)
+    return replace(first, is_certain=all(found and found.is_certain for found in each))
+
+
+def needs_detail(failure: Failure) -> bool:
+    """Whether its signature says too little: it has a size, or only its place tells what failed."""
+    return any(
+        any(SIZES[aspect].is_certain for aspect, _ in each.sizes)
+        or (not failure.tests and bool(each.function or each.collective))
+        for each in failure.occurrences
+    )
 
 
 def contrast(here: Failure, on_base: Iterable[Failure]) -> Difference | None:
@@ -114,26 +133,38 @@ def _size_of(failure: Failure) -> float | None:
 
 
 def _share_a_line(here: Failure, on_base: Failure) -> bool:
+    """The line must itself assert, or an assertion's message may come from anywhere below it."""
     lines = {(one.function, one.source) for one in here.occurrences if one.source}
+    if "AssertionError" in here.text or here.text.startswith("assert "):
+        lines = {line for line in lines if "assert" in line[1].lower()}
     return any((other.function, other.source) in lines for other in on_base.occurrences)
 
 
 def _from_the_nearest(here: Occurrence, on_base: Failure) -> Difference | None:
     nearest = []
     for other in on_base.occurrences:
-        if not (found := list(_differences(here, other))):
+        if not (found := list(_differences(here, other, on_base.category))):
             return None
-        nearest.append(max(found, key=lambda each: each.is_certain))
-    return min(nearest, key=lambda each: each.is_certain, default=None)
+        nearest.append(max(found, key=_weight))
+    return min(nearest, key=_weight, default=None)
 
 
-def _differences(here: Occurrence, on_base: Occurrence) -> Iterator[Difference]:
+def _weight(found: Difference) -> tuple[bool, bool]:
+    return found.is_certain, found.aspect not in OF_VALUES
+
+
+def _differences(here: Occurrence, on_base: Occurrence, category: Category) -> Iterator[Difference]:
+    has_a_place = category not in STRIKE_ANYWHERE
     if _differ(here.collective, on_base.collective):
         yield Difference(Aspect.COLLECTIVE, on_base.collective, here.collective)
     if _differ(here.function, on_base.function):
-        yield Difference(Aspect.PLACE, _place(on_base), _place(here))
-    if _differ(here.source, on_base.source):
-        yield Difference(Aspect.PLACE, on_base.source, here.source)
+        yield Difference(Aspect.PLACE, _place(on_base), _place(here), has_a_place)
+    short, long = sorted((_unformatted(here.source), _unformatted(on_base.source)), key=len)
+    if _differ(short, long):
+        may_be_wrapped = long.startswith(short) and short.endswith(("(", ",", "["))
+        yield Difference(
+            Aspect.PLACE, on_base.source, here.source, has_a_place and not may_be_wrapped
+        )
     sizes_on_base = dict(on_base.sizes)
     for aspect, value in here.sizes:
         size, other = SIZES[aspect], sizes_on_base.get(aspect)
@@ -143,17 +174,22 @@ def _differences(here: Occurrence, on_base: Occurrence) -> Iterator[Difference]:
         yield Difference(Aspect.PLACE, _place(on_base), _place(here), is_certain=False)
     for aspect, own, theirs in (
         (Aspect.CALLER, here.caller, on_base.caller),
+        (Aspect.SCRIPT, here.script, on_base.script),
         (Aspect.LIBRARY, here.library, on_base.library),
         (Aspect.FIGURES, here.figures, on_base.figures),
     ):
         if _differ(own, theirs):
             yield Difference(aspect, theirs, own, is_certain=False)
-    if on_base.sequel and not set(here.sequel) <= set(on_base.sequel):
+    if on_base.sequel and not Counter(here.sequel) <= Counter(on_base.sequel):
         yield Difference(Aspect.SEQUEL, is_certain=False)
 
 
 def _differ(one: str, other: str) -> bool:
     return bool(one and other) and one != other
+
+
+def _unformatted(source: str) -> str:
+    return source.replace(" ", "").replace('"', "'")
 
 
 def _is_one_file(one: str, other: str) -> bool:

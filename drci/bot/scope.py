@@ -75,12 +75,30 @@ class Bot:
         return self.settings.data_dir.resolve() / "cells" / str(repo.id)
 
 
+@dataclass
+class Rereads:
+    """One task's budget for reading stored logs again."""
+
+    done: int = 0
+    are_unfinished: bool = False
+    hold_up_verdicts: bool = False
+    """A log of the head, of the base or of a waiver has had to wait."""
+
+    def take(self, can_wait: bool) -> bool:
+        if self.done < LOGS_REREAD_IN_ONE_TASK:
+            self.done += 1
+            return True
+        self.are_unfinished = True
+        self.hold_up_verdicts |= not can_wait
+        return False
+
+
 class Scope:
     """The bot in one repository, for the length of one task."""
 
     def __init__(self, bot: Bot, repo: Repo, config_file: Cache[str] = CONFIG_FILE) -> None:
         self._config_file = config_file
-        self._rereads_asked_for = 0
+        self.rereads = Rereads()
         self.bot = bot
         self.repo = repo
         self.data = bot.store.of(repo.id)
@@ -111,16 +129,6 @@ class Scope:
     @cached_property
     def rules_digest(self) -> str:
         return digest_of(self.config.rules)
-
-    def may_reread_a_log(self) -> bool:
-        """Each call takes one from the task's budget."""
-        self._rereads_asked_for += 1
-        return not self.has_logs_to_reread
-
-    @property
-    def has_logs_to_reread(self) -> bool:
-        """The budget was too small, so the task should be done again."""
-        return self._rereads_asked_for > LOGS_REREAD_IN_ONE_TASK
 
     @property
     def style(self) -> Style:

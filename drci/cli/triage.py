@@ -4,6 +4,7 @@ import atexit
 import gc
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -65,7 +66,7 @@ def triage(
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     rules, languages = _configured(config)
-    reader = Reader(rules, _baseline(baseline, rules), failed)
+    reader = Reader(rules, _baseline(baseline, rules), failed, one_job=against is not None)
     base = None if against is None else _base(reader, against, paths)
     diagnoses, verdicts = [], []
     for path in paths:
@@ -114,6 +115,9 @@ def _base(reader: Reader, path: str, paths: tuple[str, ...]) -> Diagnosis:
     diagnosis, error = _read(reader, path)
     if error:
         raise UserError(error)
+    if reader.failed and path != "-" and all(failure.vague for failure in diagnosis.failures):
+        # Nothing but the option may say that the base failed.
+        return _read(replace(reader, failed=False), path)[0]
     return diagnosis
 
 

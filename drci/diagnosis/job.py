@@ -61,15 +61,19 @@ def diagnosed(job: Job, files: JobFiles, rules: "Sequence[RepoRule]") -> Job:
 
 
 def diagnosed_again(job: Job, log: Path, rules: "Sequence[RepoRule]") -> Job | None:
-    """From the stored log. What reports and annotations added is known only from `job` itself."""
+    """From the stored log, or None. Reports and annotations are not stored, so `job` says those."""
     lineless = [signed(failure) for failure in job.failures if failure.line is None]
-    told = [failure.text for failure in lineless if not failure.tests]
+    told = [failure.text for failure in lineless if not (failure.tests or failure.vague)]
     again = diagnosed(job, JobFiles(log, annotations=lambda: told, timed_out=bool(told)), rules)
     if again.gap:
         return None
-    reported = Diagnosis(tuple(failure for failure in lineless if failure.tests))
-    failures = beside(Diagnosis(again.failures, again.flaky_tests), reported).failures
-    return replace(job, failures=failures, other_errors=again.other_errors, rules=again.rules)
+    reported = Diagnosis(tuple(failure for failure in lineless if failure.tests or failure.vague))
+    return replace(
+        job,
+        failures=beside(Diagnosis(again.failures, again.flaky_tests), reported).failures,
+        other_errors=again.other_errors,
+        rules=f"{again.rules}+{job.rules.rpartition('+')[2]}" if reported.failures else again.rules,
+    )
 
 
 def digest_of(rules: "Sequence[RepoRule]") -> str:

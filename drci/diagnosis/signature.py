@@ -14,7 +14,8 @@ SIGNATURE_VERSION = 3
 
 # These messages go on to describe the machine and the moment, so the rule alone tells the kind.
 TOLD_BY_RULE = (Category.GPU_OOM, Category.COLLECTIVE_TIMEOUT, Category.EXIT_CODE_MISMATCH)
-VALUE = re.compile(r"""'[^']*+'|"[^"]*+"|\[[^\[\]]*+\]|\{[^{}]*+\}|…""")
+KEPT_CODE = re.compile("[\ue000-\ue009]+|\\b(?:nan|inf)\\b")
+FILE_BELOW = re.compile(r"^\s*--> (\S+?):\d", re.MULTILINE)
 MAY_BE_AN_ID = re.compile(r"(?<![\w'\"])[A-Za-z#]{8,}+(?![\w:])")
 
 
@@ -31,10 +32,14 @@ def with_signature(failure: Failure, signal: str | None = None) -> Failure:
     # The category is left out, so that a new rule for the same line keeps the signature. But one
     # line of torch's stands for both a small miss and an overflow.
     kind = failure.category if by_rule or failure.category is Category.PRECISION_OVERFLOW else ""
-    tests = dict.fromkeys(map(without_seeds, failure.tests))
-    rest = (kind, signal or "", *files, *tests)
+    tests = dict.fromkeys(without_seeds(test, failure.speaks_of_a_seed) for test in failure.tests)
+    any_seed = dict.fromkeys(without_seeds(test, True) for test in failure.tests)
+    said = essence(failure.text.replace(failure.files[0], "")) if files else _blurred(error)
     return replace(
-        failure, signature=_digest(error, *rest), cause=cause, kin=_digest(_blurred(error), *rest)
+        failure,
+        signature=_digest(error, kind, signal or "", *files, *tests),
+        cause=cause,
+        kin=_digest(said, kind, signal or "", *any_seed),
     )
 
 
@@ -42,13 +47,16 @@ def signed(stored: Failure) -> Failure:
     """A failure that an earlier version stored, with the signature and cause of this one."""
     # Its log may be gone, and the title is the only place where the signal was kept.
     signal = re.search(r"SIG[A-Z]+", stored.title.en) if _built_in(stored.rule) else None
+    rule, arrow = _built_in(stored.rule), FILE_BELOW.search("\n".join(stored.excerpt))
+    if rule and rule.each and arrow and not stored.files:
+        stored = replace(stored, files=(arrow[1],))  # The first release did not read it.
     return with_signature(stored, signal[0] if signal else None)
 
 
 def _blurred(error: str) -> str:
-    """Without the values of an assertion, and without words that only their length is known of."""
+    """Of an assertion, only its status codes. Of a long word, which may be an id, its length."""
     if ASSERTION.match(error):
-        return VALUE.sub("", error)
+        return " ".join(["assertion", *KEPT_CODE.findall(error)])
     return MAY_BE_AN_ID.sub(lambda word: "#" * len(word[0]), error)
 
 

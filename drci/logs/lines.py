@@ -27,6 +27,7 @@ PREFIX = re.compile(
     r"(?:\((?:[A-Za-z_]+?(?:_TP| rank=| TP)(?P<worker>\d{1,4})\w*|\w+) pid=\d+[^)]*\) )*"
     r"(?:\[rank(?P<rank>\d{1,6})\]: ?)*"
     r"(?:(?:ERROR|CRITICAL) \d\d-\d\d \d\d:\d\d:\d\d (?:\[?[\w/.]+:\d+\] ?))?"  # vLLM
+    r'(?: {2,16}\| (?=Traceback \(|  File "|[\w.]+(?:Error|Exception)(?::|$)))?'  # ExceptionGroup
 )
 
 

@@ -19,7 +19,7 @@ class AgainstBase:
 
     @property
     def is_excused(self) -> bool:
-        return all(finding.excused for finding in self.findings)
+        return bool(self.findings) and all(finding.excused for finding in self.findings)
 
     def added_to(self, document: Document) -> Document:
         """An other error gets a verdict only when it is the one that keeps the job unexcused."""

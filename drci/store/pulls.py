@@ -88,7 +88,7 @@ def slim(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """Otherwise a job with 500 failures would be stored whole in each of its 500 findings."""
 
     def bare(job: Job) -> Job:
-        return replace(job, failures=(), flaky_tests=())
+        return replace(job, failures=(), other_errors=(), flaky_tests=())
 
     return tuple(
         replace(each, jobs=tuple(map(bare, each.jobs)), proof=each.proof and bare(each.proof))

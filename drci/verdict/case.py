@@ -15,7 +15,7 @@ from drci.model import (
     Status,
     Waiver,
 )
-from drci.sameness import contrast
+from drci.sameness import contrast, needs_detail
 from drci.verdict.base import Base
 from drci.verdict.elsewhere import Elsewhere
 from drci.verdict.executions import (
@@ -32,6 +32,7 @@ from drci.verdict.siblings import Move, Siblings
 UNSEEN = Failure(Category.UNKNOWN, text="", signature="unseen", cause="unseen", vague=True)
 """Stands for what a missing, cut or undiagnosed log does not show."""
 
+OTHER_ERRORS_LOOKED_UP = 3
 A_PASS_IS_FRESH_FOR = timedelta(days=1)
 
 
@@ -81,6 +82,19 @@ class Case:
     def on_base(self) -> Job | None:
         return self.base.result(self.failure) if self.base else None
 
+    def is_shown_by(self, other: Job) -> bool:
+        """Other rules may not have kept a place or a size that its log showed."""
+        alike = (seen for seen in other.failures if seen.signature == self.failure.signature)
+        lacks_detail = other.rules != self.job.rules and not any(seen.occurrences for seen in alike)
+        return shows(other, self.failure) and not (lacks_detail and needs_detail(self.failure))
+
+    @property
+    def _may_have_had_another_name(self) -> bool:
+        """In a job elsewhere, other rules chose as the cause a line that this job has too."""
+        errors = self.job.other_errors[:OTHER_ERRORS_LOOKED_UP]
+        jobs = (job for error in errors for job in self.elsewhere.showing(error))
+        return any(job.rules != self.job.rules for job in jobs)
+
     @cached_property
     def compared_with(self) -> Job | None:
         """The base's result, or else its newest failure, which proves nothing."""
@@ -90,8 +104,10 @@ class Case:
     @cached_property
     def difference(self) -> Difference | None:
         """How the base fails, if not in the same way."""
+        if self._may_have_had_another_name:
+            return Difference(Aspect.RULES, is_certain=False)
         other = self.compared_with
-        if not other or other.status is Status.PASSED or shows(other, self.failure):
+        if not other or other.status is Status.PASSED or self.is_shown_by(other):
             return None
         found: Difference | None
         if other.rules != self.job.rules and other.failures:

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from drci.model import Failure, Job, Pull, Status
 from drci.verdict.evidence import Evidence, Suspects
-from drci.verdict.executions import age, code_of, in_order, pass_among, shows
+from drci.verdict.executions import age, code_of, in_order, may_show, pass_among
 
 AN_OUTAGE_LASTS = timedelta(hours=2)
 
@@ -25,7 +25,7 @@ class Elsewhere:
                 self._by_signature[failure.signature].append(job)
 
     def has(self, failure: Failure) -> bool:
-        return bool(self._with(failure))
+        return bool(self.showing(failure))
 
     def has_alongside(self, failure: Failure, attempts: Sequence[Job]) -> bool:
         """An outage or a bad host shows in other jobs too: at about that time, or on that host."""
@@ -34,12 +34,12 @@ class Elsewhere:
         return any(
             max(first - age(job)[0], age(job)[0] - last) <= AN_OUTAGE_LASTS
             or (job.host is not None and hosts == {job.host})
-            for job in self._with(failure)
+            for job in self.showing(failure)
         )
 
     def flakes(self, failure: Failure) -> list[Job]:
         """One failed execution for each job and code on which it also passed, oldest first."""
-        flakes = (job for job in self._with(failure) if self._passed_too(job))
+        flakes = (job for job in self.showing(failure) if self._passed_too(job))
         return list({(job.name, code_of(job)): job for job in in_order(flakes)}.values())
 
     def pulls_of_others(self, failure: Failure, after: Job) -> tuple[int, ...]:
@@ -47,7 +47,7 @@ class Elsewhere:
         authors, own = self._evidence.authors, self._pull
         failed = (
             job.pull
-            for job in self._with(failure)
+            for job in self.showing(failure)
             if not self._evidence.is_base(job)
             and age(job) > age(after)
             and not self._passed_too(job)
@@ -55,9 +55,9 @@ class Elsewhere:
         numbers = {number for number in failed if number and number != own.below}
         return tuple(sorted(n for n in numbers if authors.get(n, own.author) != own.author))
 
-    def _with(self, failure: Failure) -> list[Job]:
+    def showing(self, failure: Failure) -> list[Job]:
         jobs = self._by_signature[failure.signature]
-        return [job for job in jobs if self._is_outside(job) and shows(job, failure)]
+        return [job for job in jobs if self._is_outside(job) and may_show(job, failure)]
 
     def _passed_too(self, job: Job) -> bool:
         return pass_among(filter(self._is_outside, self._passes[job.code]), job) is not None

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from drci.arrange import as_people_sort, grouped
 from drci.model import INFRASTRUCTURE, Aspect, Category, Failure, Gap, Job, Status
-from drci.sameness import difference, is_same
+from drci.sameness import difference, is_same, may_be_same
 
 FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 OF_PLACE = (Aspect.PLACE, Aspect.COLLECTIVE)
@@ -75,6 +75,11 @@ def is_diagnosed(job: Job) -> bool:
 def shows(job: Job, failure: Failure) -> bool:
     """It proves that the failure happened there."""
     return any(is_same(failure, seen) for seen in _with_its_signature(job, failure))
+
+
+def may_show(job: Job, failure: Failure) -> bool:
+    """Enough to call for a rerun, but not to excuse."""
+    return any(may_be_same(failure, seen) for seen in _with_its_signature(job, failure))
 
 
 def has_its_error(job: Job, failure: Failure) -> bool:

@@ -18,7 +18,7 @@ from drci.model import (
     Role,
     Verdict,
 )
-from drci.sameness import may_be_same
+from drci.sameness import differs_only_in_values
 from drci.verdict.base import base_of
 from drci.verdict.case import UNSEEN, Case, failures_of
 from drci.verdict.elsewhere import Elsewhere
@@ -90,21 +90,24 @@ class Rulings:
         proofs = [found.proof for _, found in excused if found.proof]
         proofs += _broken_alike(first)
         waived = [case.waiver for case, _ in excused if case.waiver]
-        if not (error := unexplained(first.job, proofs, waived, self._waivers)):
-            return []
-        ground = REASONS[Reason.OTHER_ERROR]
+        errors = unexplained(first.job, proofs, waived)
+        known = [(error, waiver.issue) for error in errors if (waiver := self._waivers.of(error))]
+        unknown = [(error, None) for error in errors if not self._waivers.of(error)]
+        rerun = Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT
         return [
             Finding(
                 id="",
                 failure=error,
                 signatures=(error.signature,),
                 jobs=(first.job,),
-                verdict=ground.verdict,
-                reason=Reason.OTHER_ERROR,
-                excused=ground.excuses,
-                remedy=Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT,
-                proof=next(iter(proofs), None),
+                verdict=Verdict.KNOWN if issue else Verdict.UNKNOWN,
+                reason=Reason.WAIVED if issue else Reason.OTHER_ERROR,
+                excused=bool(issue),
+                remedy=Remedy.NOTHING if issue else rerun,
+                proof=None if issue else next(iter(proofs), None),
+                issue=issue,
             )
+            for error, issue in (*known, *unknown[:1])
         ]
 
     def _cases(self, attempts: Sequence[Job]) -> Iterator[Case]:
@@ -114,7 +117,7 @@ class Rulings:
         for job in filter(has_failed, reversed(attempts)):
             base = base_of(job, base_sha, self._evidence, self._suspects)
             for signature, failure in failures_of(job).items():
-                if signature in later and may_be_same(failure, later[signature]):
+                if signature in later and differs_only_in_values(failure, later[signature]):
                     continue
                 later.setdefault(signature, failure)
                 yield Case(

@@ -10,7 +10,7 @@ from drci.model import (
     Role,
     Status,
 )
-from drci.verdict.case import UNSEEN, Case
+from drci.verdict.case import UNSEEN, Case, failures_of
 from drci.verdict.executions import (
     has_failed,
     is_diagnosed,
@@ -46,11 +46,14 @@ def _experiment(case: Case) -> Row | None:
 def _trunk(case: Case) -> Row | None:
     if case.failure.category in INFRASTRUCTURE or case.job.role is Role.GATE or case.in_added_file:
         return None
-    if case.on_base and shows(case.on_base, case.failure):
+    if case.on_base and case.is_shown_by(case.on_base):
         return None if _base_only_flaked(case) else (Reason.FAILS_ON_BASE, case.on_base)
     if case.on_base and only_order_differs(case.job, case.failure, case.on_base):
         return Reason.FAILS_ON_BASE, case.on_base
-    return case.move if case.move and case.move.reason is Reason.MOVED_FROM_SIBLING else None
+    if case.move and case.move.reason is Reason.MOVED_FROM_SIBLING and case.move.proof:
+        is_shown = case.is_shown_by(case.move.proof)
+        return case.move if is_shown else (Reason.NOT_COMPARABLE, case.move.proof)
+    return None
 
 
 def _base_only_flaked(case: Case) -> bool:
@@ -143,7 +146,10 @@ def _adds_to_a_broken_build(case: Case) -> bool:
     other = case.compared_with
     if not (other and is_diagnosed(other) and case.failure.category is Category.BUILD_ERROR):
         return False
-    return all(shows(case.job, seen) for seen in other.failures)
+    # Which files get to complain of one broken header is a race.
+    if any(seen.kin == case.failure.kin for seen in other.failures):
+        return False
+    return {seen.signature for seen in other.failures} <= failures_of(case.job).keys()
 
 
 def remedy_for(case: Case, helps: RerunHelps, base_fixed: bool) -> Remedy:

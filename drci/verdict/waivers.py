@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from typing import TypeVar
 
 from drci.model import Failure, Job, Waiver
-from drci.sameness import may_be_same
+from drci.sameness import differs_only_in_values
 
-FAILURES_OF_ONE_WAIVER = 100
+Item = TypeVar("Item")
+
+JOBS_OF_ONE_WAIVER = 100
 
 
 class Waivers:
@@ -19,21 +22,26 @@ class Waivers:
 
     def of(self, failure: Failure) -> Waiver | None:
         waiver = self._by_signature.get(failure.signature)
-        return waiver if waiver and covers(waiver, failure) else None
+        return waiver if waiver and _covers(waiver, failure) else None
 
 
-def covers(waiver: Waiver, failure: Failure) -> bool:
-    """A maintainer has seen this failure, so only a certain difference counts."""
-    is_alike = not waiver.failures or any(may_be_same(failure, each) for each in waiver.failures)
-    return waiver.signature == failure.signature and is_alike and not failure.vague
+def _covers(waiver: Waiver, failure: Failure) -> bool:
+    """A maintainer has seen this failure, and accepts it with other values too."""
+    is_alike = not waiver.jobs or any(
+        differs_only_in_values(failure, each) for each in waiver.failures
+    )
+    return is_alike and not failure.vague
 
 
-def extended(waiver: Waiver, failure: Failure, jobs: Iterable[Job]) -> Waiver:
-    """It also covers this failure, with the other errors that came with it in these jobs."""
-    beside = (error.signature for job in jobs for error in job.other_errors)
-    failures = dict.fromkeys((*waiver.failures, failure))
+def extended(waiver: Waiver, failure: Failure, job: Job) -> Waiver:
+    """It also covers this failure, with the other errors that came with it in this job."""
     return replace(
         waiver,
-        failures=tuple(failures)[-FAILURES_OF_ONE_WAIVER:],
-        beside=tuple(dict.fromkeys((*waiver.beside, *beside))),
+        jobs=_newest(*waiver.jobs, job.key),
+        failures=_newest(*waiver.failures, failure),
+        beside=tuple(dict.fromkeys((*waiver.beside, *(e.signature for e in job.other_errors)))),
     )
+
+
+def _newest(*items: Item) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys(items))[-JOBS_OF_ONE_WAIVER:]

@@ -98,3 +98,12 @@ def page(pr):
 
 def comment_writes(github):
     return [call for call in github.requests if call.method != "GET" and "/comments" in call.path]
+
+
+def waive_first(drci, repo, pr):
+    """A maintainer ties the first finding to a new issue, which is returned."""
+    drci.settle()
+    issue = repo.open_issue()
+    pr.comment("maintainer", f"/drci known {check_json(pr)['findings'][0]['id']} #{issue.number}")
+    drci.settle()
+    return issue

@@ -12,19 +12,13 @@ from tests.bot.stories import (
     pytest_log,
     reasons,
     verdicts,
+    waive_first,
 )
 from tests.diagnosis.pairs import miss, traceback
 from tests.harness import summary
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB"
 LOGGED = 'Traceback (most recent call last):\n  File "a.py", line 1, in probe\nKeyError: 7'
-
-
-def waive(drci, repo, pr):
-    drci.settle()
-    finding = check_json(pr)["findings"][0]
-    pr.comment("maintainer", f"/drci known {finding['id']} #{repo.open_issue().number}")
-    drci.settle()
 
 
 def test_the_entry_says_how_the_base_fails(drci, repo):
@@ -67,7 +61,7 @@ def test_a_rerun_that_fails_like_the_base_does_not_hide_a_failure_elsewhere(drci
     pr = open_pull(repo)
     pr.ci({"unit": traceback(OOM, "mask")}).rerun().finish("unit", "failure", traceback(OOM))
     drci.settle()
-    assert verdicts(pr) == ["new"]
+    assert reasons(pr) == ["not_comparable"]
 
 
 def test_an_error_that_the_base_lacks_is_unknown_until_a_rerun_lacks_it_too(drci, repo):
@@ -105,7 +99,7 @@ def test_an_error_beside_a_failure_is_no_entry_when_the_job_is_blamed_or_passes(
 def test_a_waiver_covers_the_place_and_the_other_errors_that_its_maintainer_saw(drci, repo):
     repo.ci({"unit": None})
     waived = failing_pull(repo, f"{LOGGED}\n{traceback(OOM)}")
-    waive(drci, repo, waived)
+    waive_first(drci, repo, waived)
     alike = failing_pull(repo, traceback(OOM, rank=3))
     elsewhere = failing_pull(repo, traceback(OOM, "mask"))
     with_more = failing_pull(repo, f"{LOGGED.replace('Key', 'Index')}\n{traceback(OOM)}")
@@ -113,6 +107,38 @@ def test_a_waiver_covers_the_place_and_the_other_errors_that_its_maintainer_saw(
     assert reasons(waived) == reasons(alike) == ["waived"]
     assert (verdicts(elsewhere), reasons(with_more)) == (["new"], ["other_error", "waived"])
 
-    waive(drci, repo, elsewhere)
-    waive(drci, repo, with_more)
+    waive_first(drci, repo, elsewhere)
+    waive_first(drci, repo, with_more)
     assert {pr.check.conclusion for pr in (waived, elsewhere, with_more)} == {"success"}
+
+
+def test_a_waived_other_error_is_shown_and_ends_with_its_issue(drci, repo):
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, f"{LOGGED}\n{SHAPES}")
+    issue = waive_first(drci, repo, pr)
+    assert (verdicts(pr), pr.check.conclusion) == (["trunk", "known"], "success")
+    issue.close()
+    drci.settle()
+    assert (verdicts(pr), pr.check.conclusion) == (["unknown", "trunk"], "failure")
+
+
+def test_a_waiver_of_a_failure_in_the_merge_queue_covers_only_that_failure(drci, repo):
+    configure(repo, NO_RETRIES)
+    repo.ci({"unit": None})
+    pr = failing_pull(repo, None)
+    entry = pr.enqueue()
+    entry.ci({"unit": pytest_log(test_mean=miss(8))})
+    drci.wait(minutes=2)
+    [finding] = check_json(entry)["findings"]
+    pr.comment("maintainer", f"/drci known {finding['id']} #{repo.open_issue().number}")
+    alike, gross = (failing_pull(repo, pytest_log(test_mean=miss(n))) for n in (9, 769_231))
+    drci.settle()
+    assert (verdicts(alike), verdicts(gross)) == (["known"], ["new"])
+
+
+def test_a_flake_is_known_by_its_history_though_its_count_varies(drci, repo):
+    configure(repo, NO_RETRIES)
+    flake(repo.ci({"unit": pytest_log(test_sync="assert 2 == 0")}))
+    pr = failing_pull(repo, pytest_log(test_sync="assert 3 == 0"))
+    drci.settle()
+    assert reasons(pr) == ["flaky_elsewhere"]

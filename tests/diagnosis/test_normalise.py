@@ -48,7 +48,7 @@ def test_a_path_is_told_from_the_checkout(checkout):
     "drawn", ["81723", "4410", "seed=123", "fp16-2147480011", "0x7f3cfa1a5550"]
 )
 def test_a_drawn_parameter_is_no_part_of_a_tests_id(drawn):
-    assert "#" in without_seeds(f"test_a.py::test_b[{drawn}]")
+    assert "#" in without_seeds(f"test_a.py::test_b[{drawn}]", speaks_of_a_seed=True)
 
 
 @pytest.mark.parametrize(
@@ -56,4 +56,4 @@ def test_a_drawn_parameter_is_no_part_of_a_tests_id(drawn):
 )
 def test_a_chosen_parameter_is(chosen):
     test = f"test_2024.py::test_issue_81723[{chosen}]"
-    assert without_seeds(test) == test
+    assert without_seeds(test, speaks_of_a_seed=True) == test

@@ -7,7 +7,7 @@ import pytest
 
 from tests.bot.stories import pytest_log
 from tests.diagnosis.pairs import against, miss, outcome, step, traceback
-from tests.diagnosis.triage import failures, run, saved
+from tests.diagnosis.triage import failures, run, saved, triage
 
 KEY, VALUE = "KeyError: 'window'", "ValueError: the vocabulary is empty"
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate {}"
@@ -19,7 +19,7 @@ TIME_LIMIT = "##[error]The action 'Test' has timed out after 60 minutes."
 
 
 def one_test(error):
-    return pytest_log(test_it=error)
+    return pytest_log(test_it=error).replace("train()", "assert check()")
 
 
 def hook(name, said="exit code: 1"):
@@ -34,8 +34,41 @@ def mocha(*titles):
     return "\n".join([f"  {len(titles)} failing\n", *reports])
 
 
+def unittest_run(*errors, test="test_speed", before=""):
+    """A file of two tests, of which one raises each error while it handles the one before."""
+    chain = "\n\nDuring handling of the above exception, another exception occurred:\n\n"
+    stacks = chain.join(traceback(error, test).replace("<module>", "retry") for error in errors)
+    report = f"{'=' * 70}\nERROR: {test} (__main__.Suite)\n{'-' * 70}\n{stacks}\n\n" * bool(errors)
+    verdict = "FAILED (errors=1)" if errors else "OK"
+    return f"{before}\n{report}{'-' * 70}\nRan 2 tests in 0.594s\n\n{verdict}"
+
+
+GAVE_UP = "Exception: retry() exceed maximum number of retries."
+SLOW = "AssertionError: 310.2 not greater than 320"
+LOGGED = traceback(VALUE).replace("<module>", "handle")
 REWROTE = hook("format", "files were modified by this hook")
 SAYS_HOW = [
+    (unittest_run(SLOW, GAVE_UP), unittest_run("TimeoutError: no reply", GAVE_UP), "new", SLOW),
+    (
+        one_test("AssertionError: too far\nE       assert 0.002 < 0.001"),
+        one_test("AssertionError: too far\nE       assert 5000.0 < 0.001"),
+        "new",
+        "here by 5,000,000",
+    ),
+    (
+        one_test("AssertionError: kl is 0.0021, over the limit"),
+        one_test("AssertionError: kl is 9.5, over the limit"),
+        "unknown",
+        "the value 0.0021",
+    ),
+    (
+        one_test("Failed: these differ\nE       loss"),
+        one_test("Failed: these differ\nE       loss\nE       zeros"),
+        "unknown",
+        "the rest of the message",
+    ),
+    (traceback(KEY), traceback(KEY).replace("train.py", "eval.py"), "unknown", "script train.py"),
+    (traceback(OOM.format("2 GiB")), traceback(OOM.format("3 GiB"), "mask"), "unknown", "at mask"),
     (one_test(miss(8)), one_test(miss(769_231)), "new", "by 8 times the limit; here by 769,231"),
     (one_test("assert 0.79 > 0.85"), one_test("assert 0.0 > 0.85"), "new", "here by 1,000"),
     (one_test(KEY), one_test(VALUE), "new", f"with another error: {KEY}"),
@@ -95,6 +128,14 @@ def test_a_failure_that_differs_is_not_excused_and_says_how(tmp_path, base, head
         (one_test(miss(8)), one_test(miss(70))),
         (one_test("assert 0.849 > 0.85"), one_test("assert 0.80 > 0.85")),
         (traceback(KEY), KEY),
+        (traceback(KEY, source="f(x, 'a')"), traceback(KEY, source='f(x,"a")')),
+        (unittest_run(KEY), unittest_run(before=LOGGED) + unittest_run(KEY)),
+        (
+            unittest_run(KEY),
+            unittest_run(SLOW, test="test_other")
+            + unittest_run(before="\n[CI Retry] Attempt 2/2 for test_b.py")
+            + unittest_run(KEY),
+        ),
         (KEY, traceback(KEY)),
         (traceback(KEY, rank=3), f"{traceback(KEY, rank=0)}\n{traceback(KEY, rank=1)}"),
         (f"{KEY}\n{VALUE}", f"{VALUE}\n{KEY}"),
@@ -117,12 +158,13 @@ def test_a_failure_that_is_no_worse_is_excused(tmp_path, base, head):
     [
         (traceback(KEY, rank=1), traceback(VALUE, rank=0)),
         (traceback(KEY), traceback(VALUE)),
+        (unittest_run(KEY), unittest_run(SLOW, test="test_other") + unittest_run()),
         (one_test(KEY), traceback(VALUE)),
         (one_test(KEY), "./ci.sh: line 4: 71 Segmentation fault (core dumped) python export.py"),
         (f"{hook('ruff')}\n{UNUSED.format('a.py', 1)}", f"{hook('licence')}\nb.py has no header"),
         (f"{REWROTE}\n{DIFF.format('a.py')}", DIFF.format("b.py")),
         ("a.c:(.text+0x5): undefined reference to `f'", "undefined reference to `g'"),
-        ("a.c:3:1: error: 'f' was not declared", "b.c:3:1: error: 'f' was not declared"),
+        ("a.c:3:1: error: 'f' was not declared", "b.c:3:1: error: 'g' was not declared"),
         (UNUSED.format("io/utils.py", 1), UNUSED.format("train/utils.py", 1)),
     ],
 )
@@ -156,6 +198,38 @@ def test_an_error_that_may_be_harmless_leaves_the_job_unknown_but_is_no_failure(
     assert (failure["verdict"], error["text"], error["verdict"]) == ("trunk", VALUE, "unknown")
     assert not answer["excused"]
     assert outcome(tmp_path, step(noise, one_test(KEY)), step(noise, one_test(KEY))) == "excused"
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        traceback(VALUE) + unittest_run(),
+        "✗ FAILED: test_b.py returned exit code -9" + unittest_run(),
+        "test_nn 1/1 failed!",
+        "+ python serve.py\n" + traceback("TimeoutError: Server failed to start in time."),
+    ],
+)
+def test_a_file_or_a_command_that_dies_without_a_report_is_not_excused(tmp_path, added):
+    base = unittest_run(KEY)
+    assert outcome(tmp_path, step(base), step(base, added)) != "excused"
+
+
+@pytest.mark.parametrize("error", ["assert 5e-324 > 0", "assert 1e999 < 1", "assert nan < inf"])
+def test_an_odd_number_is_the_same_as_itself(tmp_path, error):
+    assert outcome(tmp_path, one_test(error), one_test(error)) == "excused"
+
+
+def test_a_base_that_passed_has_no_failure_and_a_head_that_passed_needs_no_excuse(tmp_path):
+    assert outcome(tmp_path, "3 passed in 1s\n", one_test(KEY)) == "new"
+    passed, base = saved(tmp_path, "3 passed in 1s\n"), saved(tmp_path, KEY, "base.log")
+    assert triage(passed, "--against", base)["excused"] is False
+
+
+def test_the_logs_of_several_jobs_are_not_compared_as_one(tmp_path):
+    for job in ("cpu", "gpu"):
+        saved(tmp_path, KEY, f"run/{job}.log")
+    result = run("triage", "--against", tmp_path / "run/cpu.log", tmp_path / "run")
+    assert (result.exit_code, "holds the logs of 2 jobs" in result.stderr) == (2, True)
 
 
 def test_an_error_is_seen_among_thousands_of_others(tmp_path):

@@ -13,6 +13,7 @@ from drci.bot.evidence.setup import load_setup
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_head
 from drci.bot.jobs.reread import reread
+from drci.bot.jobs.signatures import update_signatures
 from drci.bot.jobs.skims import skim_of
 from drci.bot.scope import Scope
 from drci.bot.tasks import Diagnose, FollowUps
@@ -44,8 +45,7 @@ class Assessment:
 
 
 def assess(scope: Scope, head: Head, *, in_queue: bool = False) -> Assessment:
-    if reread(scope, head.on_commit) != list(head.on_commit):
-        head = load_head(scope, head.pull)
+    head = _by_todays_rules(scope, head)
     setup = load_setup(scope, head.pull, head.runs.values())
     head = cast(scope, head, setup)
     expectation = (expect_in_queue if in_queue else expect)(scope, head, setup)
@@ -68,6 +68,15 @@ def assess_now(scope: Scope, pull: Pull) -> Assessment:
 def pending_diagnoses(scope: Scope, head: Head) -> FollowUps:
     """A summary waits for these. Each of them asks for a refresh when it is done."""
     return [Diagnose(scope.repo.id, job.key) for job in head.unread]
+
+
+def _by_todays_rules(scope: Scope, head: Head) -> Head:
+    if not any(job.failures for job in head.on_commit):
+        return head
+    # Stored failures may be signed in an old way until the first catch-up after an upgrade.
+    is_signed_again = update_signatures(scope)
+    is_read_again = reread(scope, head.on_commit) != list(head.on_commit)
+    return load_head(scope, head.pull) if is_signed_again or is_read_again else head
 
 
 def _with_packages(scope: Scope, finding: Finding) -> Finding:

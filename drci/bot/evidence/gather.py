@@ -21,6 +21,7 @@ from drci.diagnosis import merge_conflict
 from drci.github.errors import ApiError
 from drci.model import Commit, Job, Pull, Status, Waiver
 from drci.verdict import Evidence, age, ran_through
+from drci.verdict.case import OTHER_ERRORS_LOOKED_UP
 from drci.verdict.executions import shows
 from drci.verdict.untested import failure_in_doubt
 
@@ -55,8 +56,11 @@ def gather(scope: Scope, head: Head) -> Evidence:
     below = _jobs_below(scope, pull)
     since = scope.bot.now() - FLAKE_WINDOW
     reread_history(scope, {job.base_name for job in failed}, since)
+    beside = {f.signature for job in failed for f in job.other_errors[:OTHER_ERRORS_LOOKED_UP]}
     own_heads = scope.data.heads.of(pull.number)
-    sightings = _with_their_pulls(scope, pull, scope.data.jobs.sightings(signatures, since))
+    sightings = _with_their_pulls(
+        scope, pull, scope.data.jobs.sightings(signatures | beside, since)
+    )
     elsewhere = [job for job in sightings if job.pull != pull.number]
     flaky = {job.name for job in elsewhere if job.status is Status.PASSED}
     others = (scope.data.pulls.get(number) for number in {job.pull or 0 for job in elsewhere})

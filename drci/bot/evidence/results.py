@@ -20,6 +20,7 @@ COMMITS_FETCHED_ON_DEMAND = 4
 COMMITS_TRACED_TO_THEIR_PULL = 20
 LOGS_SEARCHED_FOR_A_CHECKOUT = 3
 SIBLINGS_READ = 20
+FAILURES_REREAD = 3
 
 
 @dataclass
@@ -64,11 +65,17 @@ class Results:
 
     def _filed(self, found: Sequence[tuple[str, Job]]) -> list[Job]:
         jobs = read_all(self.scope, (self._as_stored(job) for _, job in found))
-        newest_first = sorted(range(len(jobs)), key=lambda at: self.shas.index(found[at][0]))
-        current = {job.key: job for job in reread(self.scope, (jobs[at] for at in newest_first))}
-        jobs = [current[job.key] for job in jobs]
         filed = zip((sha for sha, _ in found), jobs, strict=True)
-        return [replace(job, sha=sha, branch=self.branch) for sha, job in filed]
+        return self._reread([replace(job, sha=sha, branch=self.branch) for sha, job in filed])
+
+    def _reread(self, jobs: Sequence[Job]) -> list[Job]:
+        """Only each job's newest failures decide a verdict."""
+        failed = (job for job in jobs if job.failures)
+        newest_first = sorted(failed, key=lambda job: (self.shas.index(job.sha), -job.attempt))
+        by_name = grouped(newest_first, lambda job: job.name).values()
+        deciding = [job for each in by_name for job in each[:FAILURES_REREAD]]
+        current = {(job.key, job.sha): job for job in reread(self.scope, deciding)}
+        return [current.get((job.key, job.sha), job) for job in jobs]
 
     def _as_stored(self, job: Job) -> Job:
         return (self.scope.data.jobs.get(job.key) if job.gap is Gap.UNREAD else None) or job

@@ -6,6 +6,7 @@ from datetime import timedelta
 from drci.bot.evidence.assess import assess, pending_diagnoses
 from drci.bot.evidence.head import load_head
 from drci.bot.jobs.record import sync_commit
+from drci.bot.jobs.reread import to_go_on
 from drci.bot.notes import DEQUEUED, MERGE_GROUP, QUEUE_FAILURE, QUEUED, Queued, Remarks
 from drci.bot.pulls import publish
 from drci.bot.pulls.summary import Started, summarise
@@ -38,6 +39,8 @@ def on_judge_merge_group(scope: Scope, task: JudgeMergeGroup) -> FollowUps:
     if diagnoses := pending_diagnoses(scope, head):
         return diagnoses
     assessed = assess(scope, head, in_queue=True)
+    if scope.rereads.hold_up_verdicts:
+        return to_go_on(scope, task)
     summary = replace(summarise(scope, assessed, Remarks(), Started(), None), queue_failure=None)
     is_empty = summary.nothing_to_test and summary.conclusion is Conclusion.SUCCESS
     if is_empty and scope.bot.now() - entry.seen_at < TIME_FOR_CI_TO_START and not head.runs:
@@ -47,7 +50,7 @@ def on_judge_merge_group(scope: Scope, task: JudgeMergeGroup) -> FollowUps:
     else:
         check = replace(render_check(summary, scope.style), buttons=())
     publish.write_check(scope, task.sha, "merge-queue", check)
-    return _tell_pull(scope, summary)
+    return _tell_pull(scope, summary) + to_go_on(scope, task)
 
 
 def on_dequeued(scope: Scope, task: Dequeued) -> FollowUps:

@@ -10,6 +10,7 @@ from drci.bot.evidence.assess import Assessment, assess, pending_diagnoses
 from drci.bot.evidence.coverage import remarks_on
 from drci.bot.evidence.head import load_head
 from drci.bot.jobs.record import sync_head, testing_runs
+from drci.bot.jobs.reread import to_go_on
 from drci.bot.notes import EVIDENCE_STAMP, FETCHED_HEAD, SYNCED, Remarks
 from drci.bot.pulls import conflicts, earlier_heads, publish, reruns, stale
 from drci.bot.pulls.summary import Started, summarise
@@ -22,7 +23,6 @@ log = logging.getLogger(__name__)
 
 # No webhook says that GitHub has worked out `mergeable`, or that a look-up works again.
 ANOTHER_LOOK = Again((3, 10, 30, 120, 600))
-SECONDS_BETWEEN_REREADS = 30
 
 
 def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
@@ -39,6 +39,9 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
 
     last, stamp = scope.data.pulls.summary(pull.number), scope.data.notes.get(EVIDENCE_STAMP)
     assessed = assess(scope, head)
+    more_reading = to_go_on(scope, Refresh(scope.repo.id, pull.number))
+    if scope.rereads.hold_up_verdicts:
+        return more_reading + queue.launches(scope, pull)
     head = assessed.head
     remarks, remarks_are_late = _remarks(scope, assessed)
 
@@ -51,14 +54,12 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
         heads = earlier_heads.worth_recalling(scope, pull) if scope.bot.stateless else ()
         publish.publish(scope, summary, heads)
 
-    follow_ups = queue.launches(scope, pull)
+    follow_ups = more_reading + queue.launches(scope, pull)
     if _may_have_missed_news(scope, summary, last, stamp):
         follow_ups.append(Refresh(scope.repo.id, pull.number))
     mergeable_is_late = fetched.open and fetched.conflicts is None
     if remarks_are_late or mergeable_is_late or _needs_another_lookup(task, summary, last):
         follow_ups.append(ANOTHER_LOOK)
-    if scope.has_logs_to_reread:
-        follow_ups.append(Later(SECONDS_BETWEEN_REREADS, Refresh(scope.repo.id, pull.number)))
     if wait := assessed.expectation.look_again_in:
         follow_ups.append(Later(wait.total_seconds(), Refresh(scope.repo.id, pull.number)))
     return follow_ups

@@ -17,12 +17,17 @@ def waive(scope: Scope, finding: Finding, issue: int) -> None:
     """A signature has one waiver, so what an earlier one covered moves to this issue."""
     now = scope.bot.now()
     standing = {w.signature: w for w in scope.data.waivers.all() if now < w.expires_at}
-    errors = [error for job in finding.jobs for error in (*job.failures, *job.other_errors)]
+    # A stored finding's jobs come without their failures.
+    jobs = [scope.data.jobs.get(job.key) or job for job in finding.jobs]
+    errors = [(error, job) for job in jobs for error in (*job.failures, *job.other_errors)]
     for signature in finding.signatures:
         waiver = standing.get(signature) or Waiver(signature, issue, now)
         waiver = replace(waiver, issue=issue, expires_at=now + LASTS)
-        for failure in (error for error in errors if error.signature == signature):
-            waiver = extended(waiver, failure, finding.jobs)
+        for error, job in errors:
+            if error.signature == signature:
+                # Waiving one of the other errors says nothing of the rest.
+                with_it = job if error in job.failures else replace(job, other_errors=())
+                waiver = extended(waiver, error, with_it)
         scope.data.waivers.save(waiver)
     stamp_evidence(scope)
 

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from drci.diagnosis.cause.beside import each_kind_once, other_errors, with_further_causes
+from drci.diagnosis.cause.beside import each_kind_once, with_further_causes
 from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
+from drci.diagnosis.cause.others import other_errors
 from drci.diagnosis.cause.progress import finished
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.cause.scales import Scales
@@ -72,14 +73,14 @@ def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) 
         loose = replace(step, hits=reader.loose)
         found = causes_of(loose, tests, recovered, scales, failed)
         later = [hit for hit in roots if found and hit.number > found[0].hit.number]
-        found = with_further_causes(explained_by_aftermath(found, later), loose, scales)
+        found = with_further_causes(explained_by_aftermath(found, later), loose, scales.log)
         if found:
             others += other_errors(found, loose, tests, recovered, scales)
-            unnamed += left_over(loose, reader.reported)
+            unnamed += left_over(loose, reader.reported, found)
         causes += found
     reruns = [name for reader in readers.values() for name in reader.rerun]
     flaky = [*(test.name for test in retried), *reruns]
-    return Found(causes, flaky, each_kind_once(others, scales.log), unnamed)
+    return Found(causes, flaky, each_kind_once(others, None, scales.log), unnamed)
 
 
 def _died(test: FailedTest, step: Span) -> bool:

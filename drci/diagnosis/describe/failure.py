@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.causes import LINES_OF_A_REPORT, Cause
 from drci.diagnosis.cause.exits import Exit, abnormal_exit
 from drci.diagnosis.describe.category import rule_for
 from drci.diagnosis.describe.message import lines_before, message_at
@@ -55,6 +55,7 @@ def describe(cause: Cause, step: Span, log: Log) -> Failure:
         flaky=rule.flaky,
         vague=not cause.test and _is_vague(cause, message, occurrences),
         occurrences=occurrences,
+        speaks_of_a_seed=_speaks_of_a_seed(cause, log),
     )
     if rule.category in PRECISION:
         return with_signature(_with_numbers(failure, cause, "\n".join(message), log))
@@ -98,6 +99,14 @@ def _is_vague(cause: Cause, message: list[str], occurrences: tuple[Occurrence, .
     was_raised = any(each.function or each.library for each in occurrences)
     is_guessed = hit.rule.general and not was_raised
     return is_guessed and fits(hit.message, Shape.BARE_STATUS, Shape.WARNING)
+
+
+def _speaks_of_a_seed(cause: Cause, log: Log) -> bool:
+    """Only a test with parameters can have one. Its report starts with their names."""
+    if not (cause.test and cause.test.endswith(("]", ")"))):
+        return False
+    report = log.raw(cause.hit.number - LINES_OF_A_REPORT, cause.hit.number)
+    return b"seed" in report.rpartition(b" ___")[2].lower() or "seed" in cause.test
 
 
 def _files(cause: Cause, log: Log) -> list[str]:

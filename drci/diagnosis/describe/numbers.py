@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from drci.diagnosis.describe.phrases import Phrase, say
 from drci.model import Text
 
-NUMBER = r"[-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|inf|nan)"
+NUMBER = r"(?<![\d.])[-+]?(?:\d{1,40}+(?:\.\d{0,40}+)?+(?:[eE][-+]?\d{1,3})?+|inf|nan)"
 DTYPES = {
     "fp8": r"float8|fp8|e4m3|e5m2",
     "bf16": r"bfloat16|bf16",

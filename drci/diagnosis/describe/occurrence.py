@@ -2,31 +2,32 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from itertools import islice
 
 from drci.diagnosis.cause.causes import Cause
 from drci.diagnosis.cause.exits import abnormal_exit
-from drci.diagnosis.describe.message import message_at
+from drci.diagnosis.describe.message import message_at, sequel_of
 from drci.diagnosis.describe.sizes import sizes_of
-from drci.diagnosis.normalise import essence
+from drci.diagnosis.normalise.parts import HTTP_STATUS
 from drci.diagnosis.normalise.paths import in_repository
 from drci.diagnosis.outline.complaints import positions_of
 from drci.diagnosis.outline.frames import Frame, frames_of
-from drci.diagnosis.scan.hits import Hit, message_of
+from drci.diagnosis.scan.hits import Hit
 from drci.logs.log import Log
 from drci.logs.redact import redact
 from drci.model import Category, Occurrence
 
 MAX_OCCURRENCES = 32
 LINES_EXAMINED = 128
-LINES_ABOVE = 12
+LINES_ABOVE, LINES_BELOW = 100, 3
+BYTES_ABOVE = 1000
 MAX_CHARS = 200
-LINES_OF_A_SEQUEL = 3
 LINES_INTO_A_COMPARISON = 8
 PRECISION = (Category.PRECISION_MISMATCH, Category.PRECISION_OVERFLOW)
 
 COLLECTIVE = re.compile(r"OpType=(\w+)")
 OF_SHAPES = re.compile(r"\bshapes?\b|Size\(|size of tensor|\bdimensions?\b")
+STATUSES = re.compile(rf"assert ({HTTP_STATUS}) == ({HTTP_STATUS})\b")
 SMALL_COUNTS = re.compile(
     r"(?:assert |Error: )(-?[12]?\d) [=!]= (-?[12]?\d)(?:$| :)"
     r"|\b[Ee]xpected ([12]?\d)\b[a-z ,]{0,40}(?:got|found) ([12]?\d)\b(?!\.\d)"
@@ -37,11 +38,19 @@ def occurrences_of(cause: Cause, log: Log) -> tuple[Occurrence, ...]:
     """Of the cause's line, and of the same error from other ranks or other scripts."""
     by_context: dict[tuple[str, bytes], Hit] = {}
     for hit in islice((cause.hit, *cause.alike), LINES_EXAMINED):
-        # Reading a stack is slow, and ranks repeat one with nothing but other numbers.
-        around = log.raw(hit.number - LINES_ABOVE, hit.number + LINES_OF_A_SEQUEL)
-        by_context.setdefault((hit.message, around.translate(None, b"0123456789")), hit)
+        by_context.setdefault((hit.message, _context(hit, log)), hit)
     hits = islice(by_context.values(), MAX_OCCURRENCES)
     return merged(_occurrence(hit, bool(cause.test), log) for hit in hits)
+
+
+def _context(hit: Hit, log: Log) -> bytes:
+    """Reading a stack is slow, and ranks repeat one with nothing but other numbers."""
+    above = log.raw(hit.number - LINES_ABOVE, hit.number)
+    _, is_traceback, stack = above.rpartition(b"Traceback (most")
+    around = stack if is_traceback else above[-BYTES_ABOVE:]
+    return (around + log.raw(hit.number + 1, hit.number + LINES_BELOW)).translate(
+        None, b"0123456789"
+    )
 
 
 def merged(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
@@ -53,17 +62,20 @@ def _occurrence(hit: Hit, in_a_test: bool, log: Log) -> Occurrence:
     message = message_at(hit, log)
     depth = LINES_INTO_A_COMPARISON if hit.rule.category in PRECISION else 0
     frames = iter(()) if hit.rule.each else frames_of(hit.line, log, lines_into_message=depth)
-    library, own, caller = _innermost(frames)
+    stack = [] if in_a_test else list(frames)
+    library, own, caller = _innermost(frames if in_a_test else iter(stack))
+    scripts = [frame.file for frame in stack if frame.function == "<module>" and frame.is_own]
     collective = COLLECTIVE.search(hit.message)
     return Occurrence(
         file=_clean(in_repository(own.file)),
         function=_clean(own.function),
         source=_clean(_complained_of(hit, message, log) if hit.rule.each else own.source),
         caller=_clean(caller.source),
-        library=_clean(library.function),
+        script=_clean(in_repository(scripts[-1]).rpartition("/")[2]) if scripts else "",
+        library=_clean(f"{library.function}: {library.source}".strip(": ")),
         collective=_clean(collective[1]) if collective else "",
-        sequel=tuple(_clean(essence(redact(line))) for line in _sequel(hit, message)),
-        figures=_clean(_figures(hit)),
+        sequel=() if hit.rule.category in PRECISION else sequel_of(hit, in_a_test, log),
+        figures=_clean(_figures(hit, "\n".join(message))),
         sizes=sizes_of(hit, "\n".join(message), in_a_test, log),
     )
 
@@ -89,19 +101,12 @@ def _complained_of(hit: Hit, message: list[str], log: Log) -> str:
     return next(quoted, "").removeprefix(margin)
 
 
-def _sequel(hit: Hit, message: list[str]) -> list[str]:
-    if "..." in hit.message:
-        return [line for line in map(message_of, message[1:]) if " != " in line][:1]
-    if not hit.message.endswith(":"):
-        return []
-    more = takewhile(lambda line: line.startswith(("E ", " ", "\t")), message[2:])
-    return [message_of(line) for line in (*message[1:2], *more)][:LINES_OF_A_SEQUEL]
-
-
-def _figures(hit: Hit) -> str:
+def _figures(hit: Hit, message: str) -> str:
     if hit.rule.category is Category.EXIT_CODE_MISMATCH and (ended := abnormal_exit(hit)):
         return str(ended.code)
     if counts := SMALL_COUNTS.search(hit.message):
         return ", ".join(filter(None, counts.groups()))
+    if statuses := STATUSES.search(message):
+        return ", ".join(statuses.groups())
     said = hit.message.partition("Error: ")[2]
     return ", ".join(re.findall(r"\d+", said)) if OF_SHAPES.search(said) else ""

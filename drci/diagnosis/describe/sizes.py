@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 
-from drci.diagnosis.describe.numbers import SHARE, times_the_limit
+from drci.diagnosis.describe.numbers import NUMBER, SHARE, times_the_limit
 from drci.diagnosis.marks import Trait
 from drci.diagnosis.scan.hits import Hit
 from drci.logs.log import Log
@@ -13,13 +13,17 @@ from drci.model import Aspect
 LINES_SEARCHED_FOR_PROGRESS = 300
 NEAR_A_THRESHOLD = 0.03
 """A result within this share of its threshold is no better than one that is this far off."""
+SCORE_OF_NOTHING = 1000
+"""How many times a score of 0 is taken to miss its threshold."""
 LARGEST = 1e30
 
-NUMBER = r"-?\d{1,30}(?:\.\d{0,30})?(?:[eE][-+]?\d{1,3})?"
 SCALAR = rf"(?:(?:tensor|np\.\w+|array)\()?({NUMBER})(?:(?:, \w+=[^,)]{{1,40}})*\))?"
 COMPARED = re.compile(
-    rf"(?:assert |Error: ){SCALAR} (<=?|>=?|[=!]=|not (?:less|greater) than(?: or equal to)?) "
-    rf"{SCALAR}(?:$|[ :])"
+    rf"(?m)(?:assert |Error: ){SCALAR} (<=?|>=?|[=!]=|not (?:less|greater) than(?: or equal to)?) "
+    rf"\(?{SCALAR}(?:$|[ :])"
+)
+MEASURED = re.compile(
+    r"(?<![\w.-])(\d{1,9}\.\d{1,30}+(?:e-?\d{1,2})?+|\d{1,9}(?= of \d))(?![\w.]\w|s)"
 )
 GREATEST_DIFFERENCE = re.compile(rf"[Aa]bsolute difference[a-z ]{{0,20}}: ({NUMBER})")
 ALLOCATION = re.compile(rf"[Aa]llocat(?:e|ing|ion of) ({NUMBER}) ?(?:([KMGTP])i?B|bytes)")
@@ -31,17 +35,20 @@ FIRST_TEST = re.compile(rb"\w\.py(?:::[^\s]{1,300})? [.sFExX]{0,80}\r?$", re.MUL
 
 def sizes_of(hit: Hit, message: str, in_a_test: bool, log: Log) -> tuple[tuple[Aspect, float], ...]:
     """`message` is the hit's line and those that go on from it."""
-    sizes = dict(_of_the_miss(hit.message, message))
+    sizes = dict(_of_the_miss(message))
     if allocation := ALLOCATION.search(message):
         power = " KMGTP".index(allocation[2] or " ")
         sizes[Aspect.ALLOCATION] = float(allocation[1]) * 1024**power
+    is_in_words = hit.has(Trait.ASSERTION) and "assert " not in hit.message
+    if not sizes and is_in_words and (measured := MEASURED.search(hit.message)):
+        sizes[Aspect.MEASURE] = float(measured[1])
     if not (in_a_test or hit.rule.each):
         sizes |= _of_progress(hit, log)
     return tuple((aspect, min(size, LARGEST)) for aspect, size in sizes.items() if size >= 0)
 
 
-def _of_the_miss(line: str, message: str) -> Iterator[tuple[Aspect, float]]:
-    if compared := COMPARED.search(line):
+def _of_the_miss(message: str) -> Iterator[tuple[Aspect, float]]:
+    if compared := COMPARED.search(message):
         yield from _of_a_comparison(float(compared[1]), compared[2], float(compared[3]))
     elif greatest := GREATEST_DIFFERENCE.search(message):
         yield Aspect.DISTANCE, float(greatest[1])
@@ -54,8 +61,7 @@ def _of_the_miss(line: str, message: str) -> Iterator[tuple[Aspect, float]]:
 def _of_a_comparison(left: float, how: str, right: float) -> Iterator[tuple[Aspect, float]]:
     low, high = sorted((abs(left), abs(right)))
     if how not in ("==", "!=") and left * right >= 0 and high and math.isfinite(high):
-        # A score of 0 misses any threshold by more times than can be told.
-        yield Aspect.TIMES_THE_LIMIT, high / (low or high / 1000)
+        yield Aspect.TIMES_THE_LIMIT, high / low if low else SCORE_OF_NOTHING
     is_exact = how in ("==", "!=") and not (left.is_integer() and right.is_integer())
     yield Aspect.DISTANCE, max(abs(left - right), 0 if is_exact else NEAR_A_THRESHOLD * abs(right))
 

@@ -16,7 +16,11 @@ HTTP_STATUS = r"(?:20[0124]|30[12478]|40[0-589]|41[03]|42[29]|50[0-4])"
 QUOTED = r"""(?:'[^']*+'|"[^"]*+")"""
 ASSERTION = re.compile(r"AssertionError|assert ")
 COMPARISON = re.compile(r"( (?:==|!=|<=?|>=?|not in|not found in|in|is not|is) |^.{0,40}?assert )")
-SPEAKS_OF_TROUBLE = re.compile(r"(?i)error|exception|fail|denied|not found|cannot|invalid")
+SPEAKS_OF_TROUBLE = re.compile(r"\wError|Exception|(?i:error:|\bfailed|denied|not found|invalid)")
+START_OF_A_LINE = r"Traceback \(most|\[rank\d+\]:|  File \"|\[?[WEI]\d{4} \d\d:"
+OF_A_MACHINE = re.compile(
+    r"\b(?:runner|node|host|pod|worker|agent|compute|gpu|dgx|ci|ip)\d*\b|-(?=\w{5}$)[a-z]*\d+[a-z]"
+)
 PIECE_OF_A_WORD = re.compile(r"[A-Z]?[a-z]++|[A-Z]+(?![a-z])|\d++")
 LONGEST_MEAN_PIECE_OF_AN_ID = 2.5
 WORDS_OF_A_SAMPLE = 3
@@ -38,6 +42,15 @@ class Normaliser:
 
 def _kept(found: re.Match[str]) -> str:
     return found[0].translate(KEPT_DIGITS)
+
+
+def _without_other_ranks(line: re.Match[str]) -> str:
+    """Python writes an exception in pieces, so two ranks can double each piece."""
+    kind, rest = line["kind"], line["rest"]
+    if rest.startswith(": : "):
+        kind, rest = kind[: len(kind) // 2], ": " + rest[4 : 4 + len(rest[4:]) // 2]
+    glued = re.search(rf"(?<=\S)(?:{re.escape(kind)}: |{START_OF_A_LINE})", rest)
+    return kind + rest[: glued.start() if glued else None]
 
 
 def _without_cut_values(line: re.Match[str]) -> str:
@@ -68,8 +81,8 @@ def _unless_a_name(word: re.Match[str]) -> str:
     return "#" if is_random and not re.search(r"[a-z]{6}|[A-Z][a-z]{4}", word[0]) else word[0]
 
 
-def _if_it_has_a_digit(word: re.Match[str]) -> str:
-    return "#" if re.search(r"\d", word[0]) else word[0]
+def _if_a_machine(name: re.Match[str]) -> str:
+    return "#" if re.search(r"\d", name[0]) and OF_A_MACHINE.search(name[0]) else name[0]
 
 
 def _sorted(found: re.Match[str]) -> str:
@@ -91,9 +104,44 @@ NORMALISERS = (
     ),
     Normaliser(
         "test runner's progress before the message",
-        re.compile(r"^(?:\S+\.py |test\w* \(\S+\) \.\.\. )?(?:[.sFExX](?=[.sFExXA-Z]))*+"),
+        re.compile(
+            r"^(?:(?:\S+\.py |(?=[sFExX]{0,80}\.))[.sFExX]{1,80}(?=[A-Z][a-z])"
+            r"|test\w* \(\S+\) \.\.\. )"
+        ),
         "",
         alike=("tests/test_a.py ..FFatal Python error: Aborted", "Fatal Python error: Aborted"),
+        apart=("a.py failed!", "b.py failed!"),
+    ),
+    Normaliser(
+        "another rank's output on the same line",
+        re.compile(r"^(?P<kind>[\w.]{1,80}(?:Error|Exception))(?P<rest>.*)"),
+        _without_other_ranks,
+        alike=("KeyErrorKeyError: : 'rope''rope'", "KeyError: 'rope'[rank1]: Traceback (most"),
+        apart=("RuntimeError: KeyError: 'a'", "RuntimeError: KeyError: 'b'"),
+    ),
+    Normaliser(
+        "call at which a GPU's fault came to light",
+        re.compile(r"^.*?(an illegal memory access|device-side assert triggered).*"),
+        r"\1",
+        alike=(
+            "CUDA error: an illegal memory access",
+            "Triton Error: an illegal memory access was",
+        ),
+    ),
+    Normaliser(
+        "way in which a connection was lost",
+        re.compile(
+            r"^[\w.]*+(?:(?<=ConnectionResetError)|(?<=RemoteDisconnected)|(?<=BrokenPipeError)"
+            r"|: \('Connection aborted).*"
+        ),
+        "connection lost",
+        alike=("http.client.RemoteDisconnected: closed", "ConnectionResetError: [Errno 104] reset"),
+    ),
+    Normaliser(
+        "files that a formatter left alone",
+        re.compile(r"(?<=\d) files? (would be |)reformatted.*"),
+        r" \1reformatted",
+        alike=("1 file reformatted", "2 files reformatted, 1 file left unchanged"),
     ),
     Normaliser(
         "logger's prefix",
@@ -119,7 +167,8 @@ NORMALISERS = (
         re.compile(
             r"(?:(?<=['\"\w)]) (?:not found in|in|==|!=) (?=['\"])"
             r"|(?:assert|AssertionError:) (?=" + QUOTED + " [=!]= )"
-            r"|\b(?i:output|response|completion|answer|generated|text|got)(?: was)?[:=]? ?)"
+            r"|(?<![a-z])(?i:outputs?(?:_strs)?|response|completion|answer|generated|text|got)"
+            r"(?: was)?[:=]? ?\[?|^\w{1,20}:\s(?=['\"])(?<!Error: )(?<!Exception: ))"
             r"(?P<text>" + QUOTED + r"|(?<=: )[^'\"]{1,500}+$)"
         ),
         _without_sample,
@@ -146,6 +195,12 @@ NORMALISERS = (
         re.compile(r"\b(?:(?:b?float|b?fp?|u?int|complex|sm_|gfx)\d++|[A-Z]{1,4}\d{3,4})\b"),
         _kept,
         apart=("expected float16", "expected float32"),
+    ),
+    Normaliser(
+        "position of an argument",
+        re.compile(r"\b(?:[Aa]rgument|[Pp]arameter) #?\d{1,2}\b"),
+        _kept,
+        apart=('Argument 1 to "build" is wrong', 'Argument 2 to "build" is wrong'),
     ),
     Normaliser(
         "host and query of an address",
@@ -192,9 +247,15 @@ NORMALISERS = (
     Normaliser(
         "name of a machine or a container",
         re.compile(r"(?<![\w./-])[a-z][\w.]*+(?:-[a-z0-9.]++)++(?![\w/-])"),
-        _if_it_has_a_digit,
+        _if_a_machine,
         alike=("lost runner-gpu-x7k", "lost runner-big-4"),
-        apart=("no hook ruff-check", "no hook ruff-format"),
+        apart=("no package nvidia-cudnn-cu12", "no package nvidia-nccl-cu12"),
+    ),
+    Normaliser(
+        "size of a model or of a mesh",
+        re.compile(r"(?<=[-_])\d{1,3}[Bb]\b|\b\dD\b"),
+        _kept,
+        apart=("cannot load Llama-8B", "cannot load Llama-70B"),
     ),
     Normaliser(
         "numbered process or device",
@@ -251,6 +312,12 @@ NORMALISERS = (
         re.compile(r"(?<=[\[(]) ++|#(?:[\s,.:#-]{0,20}#)*+(?: ++(?=[,\])]))?"),
         lambda found: found[0].strip()[:1],
         alike=("ranks [ 1,  2] failed", "ranks [0] failed"),
+    ),
+    Normaliser(
+        "set that was cut short",
+        re.compile(r"\{[^{}]*+$"),
+        "{",
+        alike=("missing: {'up.bias', 'ga", "missing: {'gate', 'no"),
     ),
     Normaliser(
         "order of a set",

@@ -8,7 +8,7 @@ from drci.logs.log import Log
 
 LINES_UNDER_A_FILES_NAME = 500
 LINES_OF_A_DIFF = 2000
-ARROW = re.compile(r"\s*--> (\S+?):(\d+(?::\d+)?)")
+ARROW = re.compile(r"\s*--> (\S+?):((?:cell \d+:)?\d+(?::\d+)?)")
 POSITION = re.compile(r"(?:[:(\[]|line )(\d+(?:[:,] ?\d+)?)")
 
 
@@ -25,9 +25,10 @@ def file_of(hit: Hit, log: Log) -> str | None:
 
 def positions_of(hit: Hit, log: Log) -> list[str]:
     """In its file. A header's error is printed once for each source file, at one position."""
-    if hit.message.startswith("diff "):
+    if hit.message.startswith(("diff ", "--- ")):
+        next_file = hit.message[:4]
         below = map(log.line, range(hit.number + 1, min(hit.number + LINES_OF_A_DIFF, log.length)))
-        diff = takewhile(lambda line: not line.text.startswith("diff "), below)
+        diff = takewhile(lambda line: not line.text.startswith(next_file), below)
         return [line.text for line in diff if line.text.startswith("@@ -")] or [""]
     if "file" in hit.groups:
         position = POSITION.search(hit.message.partition(hit.groups["file"])[2][:20])

@@ -57,7 +57,7 @@ def _onward(start: Line, step: int, log: Log) -> Iterator[Line]:
 
 
 def _of_python(error: Line, log: Log, lines_into_message: int) -> list[Frame]:
-    """None where ranks without labels have written into each other's tracebacks."""
+    """Empty where ranks without labels have written into each other's tracebacks."""
     upward, stack, skipped = _onward(error, -1, log), list[Line](), 0
     for line in upward:
         if "Traceback (most recent call last)" in line.text:

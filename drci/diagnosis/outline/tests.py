@@ -3,7 +3,7 @@
 import re
 from bisect import bisect
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from drci.diagnosis.marks import TEST_NAMES, Mark
 from drci.diagnosis.outline.steps import Span
@@ -17,9 +17,11 @@ from drci.logs.lines import stream_of
 from drci.logs.log import Log
 
 LINES_UNDER_A_HEADING = 60
+LINES_BEFORE_A_RETRY = 15
 LINES_OF_A_TITLE = 8
 LINES_OF_A_GTEST = 2000
 NAMES_IN_ONE_SEARCH = 2000
+NUMBERED = re.compile(r" *\d+\)")
 
 
 @dataclass(eq=False)
@@ -174,6 +176,8 @@ def passed_later(
     reruns = [hit for hit in hits if hit.mark is Mark.PASSED_ON_RETRY]
     sessions = [hit.number for hit in hits if hit.mark is Mark.SESSION]
     recovered = {test for test in tests if _in_passing_rerun(test, reruns, sessions)}
+    ends = [hit for hit in hits if hit.mark is Mark.SESSION_END and hit.message.startswith("Ran ")]
+    recovered |= {test for test in tests if _in_passing_retry(test, ends, retries, log)}
     names = "|".join(re.escape(name) for name in by_name)
     name_in_line = re.compile(rf"(?<![\w.])(?:{names})(?![\w\[/])")
     for first, block in log.read_from(min(test.last for test in by_name.values())):
@@ -198,6 +202,19 @@ def _in_passing_rerun(test: FailedTest, reruns: list[Hit], sessions: list[int]) 
         sessions_between = bisect(sessions, rerun.number) - bisect(sessions, test.last)
         listed = rerun.groups.get("tests")
         if test.name in listed if listed else sessions_between <= 1:
+            return True
+    return False
+
+
+def _in_passing_retry(test: FailedTest, ends: list[Hit], retries: list[int], log: Log) -> bool:
+    """unittest names no test that passes. Its run was retried at once, until one ended in OK."""
+    later = ends[bisect(ends, test.last, key=lambda hit: hit.number) :]
+    for failed, again in pairwise(later):
+        at_once = range(failed.number, min(failed.number + LINES_BEFORE_A_RETRY, again.number))
+        ran, ran_again = (int(end.message.split()[1][:9]) for end in (failed, again))
+        if ran_again < ran or not any(retry in at_once for retry in retries):
+            return False
+        if any(line.text.startswith("OK") for line in log.lines(again.number, again.number + 2)):
             return True
     return False
 
@@ -246,12 +263,15 @@ def _by_test(named: list[tuple[Hit, list[Hit]]]) -> list[FailedTest]:
 
 
 def _with_whole_title(heading: Hit, log: Log) -> Hit:
-    """Mocha gives each suite a line, and ends the test's own line with a colon."""
+    """Mocha gives each suite a line and ends the last with a colon. doctest quotes the example."""
     below = log.lines(heading.number + 1, heading.number + LINES_OF_A_TITLE)
-    titles = [line.text for line in takewhile(lambda line: line.text.startswith(" " * 7), below)]
-    is_title = titles and titles[-1].endswith(":") and re.match(r" *\d+\)", heading.line.text)
-    words = " ".join([heading.groups.get("test", ""), *(titles if is_title else ())]).split()
-    return replace(heading, groups={"test": " ".join(words).removesuffix(":") or heading.message})
+    title = heading.groups.get("test", "")
+    indent = " " * (7 if title or NUMBERED.match(heading.line.text) else 4)
+    more = [line.text for line in takewhile(lambda line: line.text.startswith(indent), below)]
+    if title and not (NUMBERED.match(heading.line.text) and "".join(more).endswith(":")):
+        return heading
+    title = " ".join(" ".join([title, *more]).split()).removesuffix(":")
+    return replace(heading, groups={"test": title or heading.message})
 
 
 def _name(mark: Hit) -> str:

@@ -3,13 +3,15 @@
 import re
 
 from drci.diagnosis.marks import Mark, Trait
+from drci.diagnosis.outline.frames import frames_of
 from drci.diagnosis.rulebook import Role
 from drci.diagnosis.scan.hits import Hit, hit_at
 from drci.logs.lines import Line
 from drci.logs.log import Log
 
 MAX_TRACEBACK_LINES = 300
-LINES_TO_THE_NEXT_EXCEPTION = 3
+LINES_TO_THE_NEXT_EXCEPTION = 4
+TOP_LEVEL = ("<module>", "_run_module_as_main")
 CHAINED = re.compile(r"During handling of the above|The above exception was the direct cause")
 EXCEPTION = re.compile(r"(?:[\w<>]+\.)*_?[A-Za-z]\w*(?:: |:?$)")
 CARRIED_ON = re.compile(r"Exception ignored|--- Logging error ---|Error in atexit|Error in sys\.")
@@ -36,6 +38,13 @@ def is_chained(exception: Line, log: Log) -> bool:
     """Whether it led to another exception, whose traceback follows."""
     below = log.lines(exception.number + 1, exception.number + LINES_TO_THE_NEXT_EXCEPTION)
     return any(CHAINED.match(line.text) for line in below)
+
+
+def ended_a_program(exception: Line, log: Log) -> bool:
+    """torch labels only an uncaught exception with its rank. Any other has reached the module."""
+    frames = list(frames_of(exception, log))
+    at_the_top = frames and (exception.rank is not None or frames[-1].function in TOP_LEVEL)
+    return bool(at_the_top) and not is_chained(exception, log)
 
 
 def _exception_of(start: Line, log: Log) -> Line | None:

@@ -14,6 +14,10 @@ class Shape(StrEnum):
     CLEANING_UP = auto()
 
     AFTERMATH = auto()
+    NAMES_A_FILE = auto()
+    RESULT_IS_A_PASS = auto()
+    RESULT_IS_NO_PASS = auto()
+    ABOUT_A_HOOK = auto()
     AFTER_A_HOOK = auto()
     BARE_STATUS = auto()
     WARNING = auto()

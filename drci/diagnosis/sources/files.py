@@ -31,6 +31,8 @@ class Reader:
     baseline: Baseline = NO_BASELINE
     failed: bool = False
     """Each input is known to be that of a job that failed."""
+    one_job: bool = False
+    """An input with the logs of several jobs is refused."""
 
     def path(self, path: Path) -> Diagnosis:
         with reading(path):
@@ -72,6 +74,8 @@ class Reader:
             # A run's zip has each job's log whole, and again step by step in a folder.
             jobs = {re.sub(r"^-?\d+_|\.txt$", "", member.name) for member in logs}
             whole = [m for m in logs if "/" not in m.name or m.name.split("/")[0] not in jobs]
+            if self.one_job and len(whole) > 1:
+                raise UserError(f"{name} holds the logs of {len(whole)} jobs; name one job's log")
             diagnoses = [self._job(member, failed=False) for member in whole]
             # Of several jobs, it is not known which failed.
             if self.failed and (len(whole) == 1 or not any(each.failures for each in diagnoses)):

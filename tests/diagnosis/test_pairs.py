@@ -1,0 +1,20 @@
+"""Pairs of one job's logs, from the base and from a head. The recorded ones are model-labelled."""
+
+from pathlib import Path
+
+from benchmarks.pairs import results
+from tests.programs import reference
+
+
+def misses(folder):
+    judged = list(results(folder))
+    assert {each.is_innocent for each in judged} == {True, False}
+    return {each.id: each.outcome for each in judged if not each.is_right}
+
+
+def test_pairs_recorded_from_real_tools():
+    assert misses(Path(__file__).with_name("recorded_pairs")) == {}
+
+
+def test_the_reference_pairs():
+    assert misses(reference("corpus/pairs")) == {}
