@@ -36,7 +36,7 @@ PROGRAMS_OWN = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cause:
     hit: Hit
     depth: int

@@ -49,11 +49,13 @@ def guess(first: int, last: int, scales: Scales) -> Hit | None:
 
 def reports_among(first: int, last: int, scales: Scales) -> list[Line]:
     """Every line that a guess could have been."""
-    lines = _worth_reading(first, last, scales)
-    lines = [line for line in _since_a_success(lines) if not fits(line.text, Shape.TALLY)]
-    reports = [line for line in lines if fits(line.text, *REPORTS, Shape.FINDING, Shape.TROUBLE)]
-    warned = (line for line in scales.log.lines(first, last) if line.text.startswith("[warn] "))
-    return [*_not_well(reports), *warned]
+    shapes = (*REPORTS, Shape.FINDING, Shape.TROUBLE, Shape.SUCCESS)
+    lines = list(_without_diffs(scales.log.lines(first, last)))
+    reports = _since_a_success(
+        _telling([line for line in lines if fits(line.text, *shapes)], scales)
+    )
+    warned = (line for line in lines if line.text.startswith("[warn] "))
+    return [*_not_well([line for line in reports if not fits(line.text, Shape.TALLY)]), *warned]
 
 
 def _since_a_success(lines: list[Line]) -> list[Line]:

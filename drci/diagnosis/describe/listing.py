@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from drci.arrange import grouped
 from drci.diagnosis.cause.causes import Cause
@@ -41,20 +42,20 @@ BEFORE_THE_TESTS = (
 def failures_of(found: Found, job: Outline, log: Log, lost: int) -> tuple[Failure, ...]:
     """`lost` counts failures that the scan had no room for."""
     tests_began = job.tests_began
-    causes = _each_complaint_once(found.causes, log)
-    listed = list(causes)[:MAX_FAILURES]
-    stopping = {(c.hit, c.test) for c in causes_that_stopped_tests(listed, job.steps, log)}
-    failures = [
-        replace(
-            _placed(cause, job.steps, tests_began, (cause.hit, cause.test) in stopping, log),
-            repeats=causes[cause],
-        )
-        for cause in listed
-    ]
+    groups = list(grouped(found.causes, partial(_what_repeats, log=log)).values())
+    listed = groups[:MAX_FAILURES]
+    kept = {cause for group in listed for cause in group}
+    in_order = [cause for cause in found.causes if cause in kept]
+    stopping = set(causes_that_stopped_tests(in_order, job.steps, log))
+    failures = []
+    for group in listed:
+        cause, repeats = _as_one(group, log)
+        failure = _placed(cause, job.steps, tests_began, not stopping.isdisjoint(group), log)
+        failures.append(replace(failure, repeats=repeats))
     # One failure that says nothing is enough to keep the job from being excused.
     if not any(failure.vague for failure in failures):
         failures += [_not_named(each, job.steps, log) for each in found.left_over[:1]]
-    return capped(failures, len(causes) - len(listed) + (lost if failures else 0))
+    return capped(failures, len(groups) - len(listed) + (lost if failures else 0))
 
 
 def _not_named(left: LeftOver, steps: list[Span], log: Log) -> Failure:
@@ -74,20 +75,22 @@ def other_errors_of(
     return capped(others, len(found.other_errors) - len(errors))
 
 
-def _each_complaint_once(causes: list[Cause], log: Log) -> dict[Cause, int]:
-    """Each cause with the number of positions in its file that have the same complaint."""
+def _what_repeats(cause: Cause, log: Log) -> object:
+    """The same for one complaint about several lines of a file, and one error in several steps."""
+    hit = cause.hit
+    if cause.test or not hit.rule.each:
+        return cause.test, hit.rule, hit.message
+    return essence(file_of(hit, log) or ""), essence(hit.message)
 
-    def complaint(cause: Cause) -> object:
-        if cause.test or not cause.hit.rule.each:
-            return cause
-        return essence(file_of(cause.hit, log) or ""), essence(cause.hit.message)
 
-    once = {}
-    for first, *rest in grouped(causes, complaint).values():
-        at = {p: c.hit for c in (first, *rest) if c.hit.rule.each for p in positions_of(c.hit, log)}
-        alike = (hit for hit in at.values() if hit is not first.hit)
-        once[replace(first, alike=(*first.alike, *alike))] = 1 if first.test else len(at) or 1
-    return once
+def _as_one(group: list[Cause], log: Log) -> tuple[Cause, int]:
+    """With the number of positions in the file that have the complaint."""
+    first = group[0]
+    hits = [hit for cause in group for hit in (cause.hit, *cause.alike)]
+    if first.test or not first.hit.rule.each:
+        return replace(first, alike=tuple(hits[1:])), 1
+    at = {position: hit for hit in hits for position in positions_of(hit, log)}
+    return replace(first, alike=tuple(hit for hit in at.values() if hit is not first.hit)), len(at)
 
 
 def capped(failures: Iterable[Failure], left_out: int = 0) -> tuple[Failure, ...]:

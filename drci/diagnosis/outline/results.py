@@ -6,7 +6,7 @@ from drci.logs.log import Log
 
 LINES_AT_ONCE = 500
 # Cheap to look for in raw lines. Each line that has it is then cleaned and tried exactly.
-SIGN_OF_A_RESULT = r"PASSED|FAIL|ERROR|OK|ok|session starts"
+SIGN_OF_A_RESULT = r"PASSED|FAIL|ERROR|\b(?:OK|ok)\b|session starts"
 
 
 class NextResult:
