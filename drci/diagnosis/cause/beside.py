@@ -34,15 +34,17 @@ def with_further_causes(causes: list[Cause], step: Span, log: Log) -> list[Cause
         hits = _complaints(command, own)
         hits += [] if explains_the_rest else _uncaught(command, (own or causes)[0], log)
         unseen = sorted((hit for hit in hits if hit not in seen), key=lambda hit: hit.number)
-        listed += each_kind_once(unseen, Ranks(command.hits, log) if unseen else None, log)
+        ranks = Ranks(command.hits if unseen else (), log)
+        listed += [cause_of_kind(alike, ranks) for alike in by_kind(unseen)]
     return listed
 
 
-def each_kind_once(errors: list[Hit], ranks: Ranks | None, log: Log) -> list[Cause]:
-    return [
-        Cause(first, first.rule.role, ranks or Ranks([first], log), alike=tuple(alike))
-        for first, *alike in grouped(errors, _kind_of).values()
-    ]
+def by_kind(errors: list[Hit]) -> list[list[Hit]]:
+    return list(grouped(errors, _kind_of).values())
+
+
+def cause_of_kind(alike: list[Hit], ranks: Ranks) -> Cause:
+    return Cause(alike[0], alike[0].rule.role, ranks, alike=tuple(alike[1:]))
 
 
 def is_a_reaction(hit: Hit) -> bool:

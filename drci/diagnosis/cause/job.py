@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from drci.diagnosis.cause.beside import each_kind_once, with_further_causes
+from drci.diagnosis.cause.beside import by_kind, cause_of_kind, with_further_causes
 from drci.diagnosis.cause.causes import LINES_OF_CLEAN_UP, Cause, causes_of, explained_by_aftermath
 from drci.diagnosis.cause.others import other_errors
 from drci.diagnosis.cause.progress import finished
@@ -80,7 +80,8 @@ def _of_steps(steps: list[Span], hits: list[Hit], scales: Scales, failed: bool) 
         causes += found
     reruns = [name for reader in readers.values() for name in reader.rerun]
     flaky = [*(test.name for test in retried), *reruns]
-    return Found(causes, flaky, each_kind_once(others, None, scales.log), unnamed)
+    beside = [cause_of_kind(alike, Ranks(alike[:1], scales.log)) for alike in by_kind(others)]
+    return Found(causes, flaky, beside, unnamed)
 
 
 def _died(test: FailedTest, step: Span) -> bool:

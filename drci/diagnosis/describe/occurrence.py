@@ -48,9 +48,8 @@ def _context(hit: Hit, log: Log) -> bytes:
     above = log.raw(hit.number - LINES_ABOVE, hit.number)
     _, is_traceback, stack = above.rpartition(b"Traceback (most")
     around = stack if is_traceback else above[-BYTES_ABOVE:]
-    return (around + log.raw(hit.number + 1, hit.number + LINES_BELOW)).translate(
-        None, b"0123456789"
-    )
+    below = log.raw(hit.number + 1, hit.number + LINES_BELOW)
+    return (around + below).translate(None, b"0123456789")
 
 
 def merged(occurrences: Iterable[Occurrence]) -> tuple[Occurrence, ...]:
