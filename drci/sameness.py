@@ -44,7 +44,7 @@ class Size(NamedTuple):
 SIZES = {
     Aspect.TIMES_THE_LIMIT: Size(),
     Aspect.ALLOCATION: Size(_bytes),
-    Aspect.STEPS_DONE: Size(floor=3, more_is_worse=False, less_is_worse=True),
+    Aspect.STEPS_DONE: Size(floor=1, more_is_worse=False, less_is_worse=True),
     Aspect.PERCENT_DONE: Size(floor=1, more_is_worse=False, less_is_worse=True),
     Aspect.WRONG_ELEMENTS: Size(floor=10),
     Aspect.DISTANCE: Size(is_certain=False),

@@ -96,9 +96,10 @@ def _is_vague(cause: Cause, message: list[str], occurrences: tuple[Occurrence, .
         return not any("file" in other.groups for other in cause.ranks.hits)
     if hit.rule.role <= Role.WRAPPER or hit.has(Trait.VAGUE):
         return True
-    was_raised = any(each.function or each.library for each in occurrences)
-    is_guessed = hit.rule.general and not was_raised
-    return is_guessed and fits(hit.message, Shape.BARE_STATUS, Shape.WARNING)
+    says_more = any(each.function or each.library or each.sequel for each in occurrences)
+    return (
+        hit.rule.general and not says_more and fits(hit.message, Shape.BARE_STATUS, Shape.WARNING)
+    )
 
 
 def _speaks_of_a_seed(cause: Cause, log: Log) -> bool:

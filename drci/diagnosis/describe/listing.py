@@ -71,8 +71,19 @@ def other_errors_of(
     errors = [
         _placed(cause, job.steps, 0, False, log) for cause in found.other_errors[:MAX_FAILURES]
     ]
-    others = (error for error in errors if not any(is_same(error, each) for each in failures))
+    # A retry helper prints a test's exception before the runner reports it.
+    reported = {place for failure in failures if failure.tests for place in _places(failure)}
+    others = (
+        error
+        for error in errors
+        if not (_places(error) and _places(error) <= reported)
+        if not any(is_same(error, failure) for failure in failures)
+    )
     return capped(others, len(found.other_errors) - len(errors))
+
+
+def _places(failure: Failure) -> set[tuple[str, str, str]]:
+    return {(failure.cause, at.function, at.source) for at in failure.occurrences if at.source}
 
 
 def _what_repeats(cause: Cause, log: Log) -> object:

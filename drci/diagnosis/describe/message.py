@@ -58,7 +58,8 @@ def sequel_of(hit: Hit, in_a_test: bool, log: Log) -> tuple[str, ...]:
     elif in_a_test and (end := next((n for n, t in enumerate(texts) if BORDER.match(t)), None)):
         lines = [*(text for text in texts[:end] if not DIFF.match(text)), END]
     elif hit.message.endswith(":"):
-        first, *rest = [text for text in texts if text] or [""]
+        own = takewhile(lambda text: not ANOTHER_SUBJECT.match(text), filter(None, texts))
+        first, *rest = list(own) or [""]
         lines = [first, *takewhile(lambda text: text[0].isspace(), rest[:LINES_OF_A_LIST])]
     else:
         return ()

@@ -14,6 +14,8 @@ from drci.diagnosis.normalise.paths import SOURCE_FILE, in_repository
 KEPT_DIGITS = {ord(digit): 0xE000 + int(digit) for digit in "0123456789"}
 HTTP_STATUS = r"(?:20[0124]|30[12478]|40[0-589]|41[03]|42[29]|50[0-4])"
 QUOTED = r"""(?:'[^']*+'|"[^"]*+")"""
+# What an assertion searches for is no sample.
+QUOTED_VALUE = re.compile(rf"(?<!\w)(?:{QUOTED}(?= (?:not (?:found )?)?in )|(?P<text>{QUOTED}))")
 ASSERTION = re.compile(r"AssertionError|assert ")
 COMPARISON = re.compile(r"( (?:==|!=|<=?|>=?|not in|not found in|in|is not|is) |^.{0,40}?assert )")
 SPEAKS_OF_TROUBLE = re.compile(r"\wError|Exception|(?i:error:|\bfailed|denied|not found|invalid)")
@@ -61,7 +63,7 @@ def _without_cut_values(line: re.Match[str]) -> str:
 
 
 def _without_sample(found: re.Match[str]) -> str:
-    is_prose = len(found["text"].split()) >= WORDS_OF_A_SAMPLE
+    is_prose = len((found["text"] or "").split()) >= WORDS_OF_A_SAMPLE
     is_sample = is_prose and not SPEAKS_OF_TROUBLE.search(found["text"])
     return found[0].removesuffix(found["text"]) + "…" if is_sample else found[0]
 
@@ -163,17 +165,22 @@ NORMALISERS = (
         apart=("assert 'Oslo' in 'a...z'", "assert 'Rome' in 'a...z'"),
     ),
     Normaliser(
-        "sampled text",
-        re.compile(
-            r"(?:(?<=['\"\w)]) (?:not found in|in|==|!=) (?=['\"])"
-            r"|(?:assert|AssertionError:) (?=" + QUOTED + " [=!]= )"
-            r"|(?<![a-z])(?i:outputs?(?:_strs)?|response|completion|answer|generated|text|got)"
-            r"(?: was)?[:=]? ?\[?|^\w{1,20}:\s(?=['\"])(?<!Error: )(?<!Exception: ))"
-            r"(?P<text>" + QUOTED + r"|(?<=: )[^'\"]{1,500}+$)"
-        ),
-        _without_sample,
+        "sampled text in an assertion",
+        re.compile(r"^(?:AssertionError: |assert ).*"),
+        lambda line: QUOTED_VALUE.sub(_without_sample, line[0]),
         alike=("assert 'Oslo' in 'the the of north'", "assert 'Oslo' in 'a city a city is'"),
         apart=("assert 'ok' in 'error: no such user'", "assert 'ok' in 'error: the disk is full'"),
+    ),
+    Normaliser(
+        "sampled text after its label",
+        re.compile(
+            r"(?:(?<![a-z])(?i:outputs?|response|completion|answer|generated|text|got)"
+            r"(?: was|['\"])?[:=]? ?\[?|^\w{1,20}:\s(?=['\"])(?<!Error: )(?<!Exception: ))"
+            rf"(?P<text>{QUOTED}|(?<=: )[^'\"]{{1,500}}+$)"
+        ),
+        _without_sample,
+        alike=("bad answer: the of north", "bad answer: a city is a city"),
+        apart=("got: a list", "got: a tuple"),
     ),
     Normaliser(
         "status code",
