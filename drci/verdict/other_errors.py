@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from drci.model import Failure, Job, Waiver
 from drci.sameness import is_same
+from drci.verdict.executions import ran_through
 
 
 def unexplained(job: Job, proofs: Sequence[Job], waived: Sequence[Waiver]) -> list[Failure]:
@@ -19,6 +20,15 @@ def unexplained(job: Job, proofs: Sequence[Job], waived: Sequence[Waiver]) -> li
         return is_seen and not stands_for_more
 
     return [error for error in job.other_errors if not is_explained(error)]
+
+
+def is_persistent(error: Failure, attempts: Sequence[Job]) -> bool:
+    """Otherwise the same code has run all its tests without it, as with a flaky test's errors."""
+    return all(
+        any(other.signature == error.signature for other in _errors_of([attempt]))
+        for attempt in attempts
+        if ran_through(attempt)
+    )
 
 
 def has_beside(job: Job, failure: Failure) -> bool:

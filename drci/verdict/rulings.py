@@ -29,11 +29,10 @@ from drci.verdict.executions import (
     has_failed,
     in_order,
     newest,
-    pass_among,
     shows,
 )
 from drci.verdict.experiment import compare
-from drci.verdict.other_errors import unexplained
+from drci.verdict.other_errors import is_persistent, unexplained
 from drci.verdict.reasons import REASONS
 from drci.verdict.siblings import Siblings
 from drci.verdict.table import is_overtaken, remedy_for, row_for
@@ -83,14 +82,15 @@ class Rulings:
         return findings
 
     def _other_error(self, excused: Sequence[tuple[Case, Finding]]) -> list[Finding]:
-        """An error beside the failures matters once they are all excused, unless the job passed."""
-        if not excused or pass_among(excused[0][0].attempts, excused[0][0].job):
+        """An error beside the failures matters once they are all excused."""
+        if not excused:
             return []
         first, finding = excused[0]
         proofs = [found.proof for _, found in excused if found.proof]
         proofs += _broken_alike(first)
         waived = [case.waiver for case, _ in excused if case.waiver]
-        errors = unexplained(first.job, proofs, waived)
+        attempts = [job for job in first.attempts if job.on_cpu == first.job.on_cpu]
+        errors = [e for e in unexplained(first.job, proofs, waived) if is_persistent(e, attempts)]
         known = [(error, waiver.issue) for error in errors if (waiver := self._waivers.of(error))]
         unknown = [(error, None) for error in errors if not self._waivers.of(error)]
         rerun = Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT

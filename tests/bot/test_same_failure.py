@@ -2,7 +2,9 @@
 
 from tests.bot.stories import (
     NO_RETRIES,
+    ORDER_ERROR,
     SHAPES,
+    SHAPES_ERROR,
     check_json,
     commit,
     configure,
@@ -142,3 +144,13 @@ def test_a_flake_is_known_by_its_history_though_its_count_varies(drci, repo):
     pr = failing_pull(repo, pytest_log(test_sync="assert 3 == 0"))
     drci.settle()
     assert reasons(pr) == ["flaky_elsewhere"]
+
+
+def test_a_flaky_tests_other_error_goes_with_it(drci, repo):
+    configure(repo, NO_RETRIES)
+    repo.ci({"unit": SHAPES})
+    pr = open_pull(repo)
+    with_a_flake = pytest_log(test_shapes=SHAPES_ERROR, test_order=ORDER_ERROR)
+    pr.ci({"unit": SHAPES}).rerun().finish("unit", "failure", f"{LOGGED}\n{with_a_flake}")
+    drci.settle()
+    assert (verdicts(pr), pr.check.conclusion) == (["flaky", "trunk"], "success")
