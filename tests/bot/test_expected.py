@@ -62,6 +62,8 @@ def test_a_workflow_that_never_starts_can_be_let_go(drci, repo, remedy):
     drci.wait(minutes=11)
     if remedy == "disabling":
         repo.disable_workflow("GPU")
+        # No webhook tells of it, and drci remembers the list of workflows for ten minutes.
+        drci.wait(minutes=10)
     else:
         (line,) = re.findall(r"`(optional = .*?)`", pr.check.summary)
         configure(repo, f"[jobs]\n{line}")
