@@ -290,6 +290,10 @@ class Job:
     """Its name in its own run, when it is shown beside another run's job of that name."""
 
     @property
+    def errors(self) -> tuple[Failure, ...]:
+        return (*self.failures, *self.other_errors)
+
+    @property
     def base_name(self) -> str:
         """What the same job is called on the base."""
         return self.twin_of or self.name

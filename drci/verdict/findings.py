@@ -86,7 +86,7 @@ def _first_failed_at(attempts: Sequence[Job]) -> datetime:
 
 def _ids(cause: str, groups: list[list[Finding]], failed_at: dict[str, datetime]) -> list[str]:
     """The cause's id stays with the job that failed first; other groups add their first job's."""
-    plain = _digest(cause)[:7]
+    plain = _id_of(cause)
     if len(groups) == 1:
         return [plain]
     origins = [
@@ -96,6 +96,10 @@ def _ids(cause: str, groups: list[list[Finding]], failed_at: dict[str, datetime]
     return [plain if each == min(origins) else _with_suffix(plain, *each[1:]) for each in origins]
 
 
+def _id_of(cause: str) -> str:
+    return _digest(cause)[:7]
+
+
 def _with_suffix(plain: str, job: str, signatures: tuple[str, ...]) -> str:
     return f"{plain}-{_digest(repr((job, signatures)))[:4]}"
 
@@ -103,7 +107,7 @@ def _with_suffix(plain: str, job: str, signatures: tuple[str, ...]) -> str:
 def _former_ids(parts: Sequence[Finding]) -> Iterator[str]:
     for part in parts:
         for signature, cause in part.failure.formerly:
-            plain = _digest(cause)[:7]
+            plain = _id_of(cause)
             yield plain
             yield from (_with_suffix(plain, job.name, (signature,)) for job in part.jobs)
 

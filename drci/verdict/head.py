@@ -143,9 +143,7 @@ def _trigger_of(job: Job) -> str:
 
 
 def _fails_otherwise(job: Job, shown: Job) -> bool:
-    there = (*shown.failures, *shown.other_errors)
     is_covered = is_diagnosed(job) and all(
-        any(is_same(failure, other) for other in there)
-        for failure in (*job.failures, *job.other_errors)
+        any(is_same(failure, other) for other in shown.errors) for failure in job.errors
     )
     return job.status is Status.FAILED and not is_covered

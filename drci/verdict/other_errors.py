@@ -1,6 +1,6 @@
 """An excuse covers a job only when it covers every error in the job's log."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 
 from drci.model import Failure, Job, Waiver
 from drci.sameness import is_same
@@ -12,7 +12,7 @@ def unexplained(job: Job, proofs: Sequence[Job], waived: Sequence[Waiver]) -> li
     if any(not waiver.jobs for waiver in waived):
         return []
     accepted = {signature for waiver in waived for signature in waiver.beside}
-    seen = list(_errors_of(proofs))
+    seen = [error for proof in proofs for error in proof.errors]
 
     def is_explained(error: Failure) -> bool:
         stands_for_more = error.vague and error.line is None
@@ -25,7 +25,7 @@ def unexplained(job: Job, proofs: Sequence[Job], waived: Sequence[Waiver]) -> li
 def is_persistent(error: Failure, attempts: Sequence[Job]) -> bool:
     """Otherwise the same code has run all its tests without it, as with a flaky test's errors."""
     return all(
-        any(other.signature == error.signature for other in _errors_of([attempt]))
+        any(other.signature == error.signature for other in attempt.errors)
         for attempt in attempts
         if ran_through(attempt)
     )
@@ -39,8 +39,4 @@ def only_order_differs(job: Job, failure: Failure, on_base: Job) -> bool:
     """Both logs have the same errors, and chance made another of them the cause on the base."""
     if on_base.gap or not has_beside(on_base, failure) or on_base.failures[0].vague:
         return False
-    return any(is_same(error, on_base.failures[0]) for error in _errors_of([job]))
-
-
-def _errors_of(jobs: Iterable[Job]) -> Iterator[Failure]:
-    return (error for job in jobs for error in (*job.failures, *job.other_errors))
+    return any(is_same(error, on_base.failures[0]) for error in job.errors)

@@ -37,7 +37,7 @@ from drci.verdict.reasons import REASONS
 from drci.verdict.siblings import Siblings
 from drci.verdict.table import is_overtaken, remedy_for, row_for
 from drci.verdict.untested import failure_in_doubt
-from drci.verdict.waivers import Waivers
+from drci.verdict.waivers import in_force, waiver_of
 
 # Actions checks out into a folder that has the repository's name twice.
 CHECKOUT = re.compile(r"^(\./|/.*?/([^/]+)/\2/)")
@@ -55,7 +55,7 @@ class Rulings:
         self._siblings = Siblings(current, evidence)
         self._experiments = in_order(job for job in jobs if job.experiment)
         self._below = newest(job for job in evidence.below if job.pull in (None, pull.below))
-        self._waivers = Waivers(evidence.waivers, now)
+        self._waivers = in_force(evidence.waivers, now)
 
     def rule(self, attempts: Sequence[Job]) -> list[Finding]:
         """One finding, still without an id, for each failure of one job that still stands."""
@@ -91,8 +91,9 @@ class Rulings:
         waived = [case.waiver for case, _ in excused if case.waiver]
         attempts = [job for job in first.attempts if job.on_cpu == first.job.on_cpu]
         errors = [e for e in unexplained(first.job, proofs, waived) if is_persistent(e, attempts)]
-        known = [(error, waiver.issue) for error in errors if (waiver := self._waivers.of(error))]
-        unknown = [(error, None) for error in errors if not self._waivers.of(error)]
+        judged = [(error, waiver_of(error, self._waivers)) for error in errors]
+        known = [(error, Reason.WAIVED, waiver.issue) for error, waiver in judged if waiver]
+        unknown = [(error, Reason.OTHER_ERROR, None) for error, waiver in judged if not waiver]
         rerun = Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT
         return [
             Finding(
@@ -100,14 +101,14 @@ class Rulings:
                 failure=error,
                 signatures=(error.signature,),
                 jobs=(first.job,),
-                verdict=Verdict.KNOWN if issue else Verdict.UNKNOWN,
-                reason=Reason.WAIVED if issue else Reason.OTHER_ERROR,
-                excused=bool(issue),
+                verdict=REASONS[reason].verdict,
+                reason=reason,
+                excused=REASONS[reason].excuses,
                 remedy=Remedy.NOTHING if issue else rerun,
                 proof=None if issue else next(iter(proofs), None),
                 issue=issue,
             )
-            for error, issue in (*known, *unknown[:1])
+            for error, reason, issue in (*known, *unknown[:1])
         ]
 
     def _cases(self, attempts: Sequence[Job]) -> Iterator[Case]:
@@ -126,7 +127,7 @@ class Rulings:
                     attempts,
                     base,
                     self._elsewhere,
-                    waiver=self._waivers.of(failure),
+                    waiver=waiver_of(failure, self._waivers),
                     experiment=compare(job, failure, self._experiments),
                     siblings=self._siblings,
                     in_added_file=_is_about(failure, self._evidence.added_files),
@@ -134,7 +135,7 @@ class Rulings:
 
     def _finding_of_doubt(self, job: Job, reason: Reason) -> Finding:
         failure = failure_in_doubt(self._pull, job)
-        issue = waiver.issue if (waiver := self._waivers.of(failure)) else None
+        issue = waiver.issue if (waiver := waiver_of(failure, self._waivers)) else None
         reason = reason if issue is None else Reason.WAIVED
         verdict, excused = REASONS[reason].verdict, REASONS[reason].excuses
         return Finding(

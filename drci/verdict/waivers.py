@@ -1,6 +1,6 @@
 """Which failures a waiver covers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
@@ -13,16 +13,15 @@ Item = TypeVar("Item")
 JOBS_OF_ONE_WAIVER = 100
 
 
-class Waivers:
-    """Those in force."""
+def in_force(waivers: Iterable[Waiver], now: datetime) -> dict[str, Waiver]:
+    """By signature."""
+    last_to_expire_last = sorted(waivers, key=lambda waiver: (waiver.expires_at, waiver.issue))
+    return {waiver.signature: waiver for waiver in last_to_expire_last if now < waiver.expires_at}
 
-    def __init__(self, waivers: Iterable[Waiver], now: datetime) -> None:
-        last_to_expire_last = sorted(waivers, key=lambda waiver: (waiver.expires_at, waiver.issue))
-        self._by_signature = {w.signature: w for w in last_to_expire_last if now < w.expires_at}
 
-    def of(self, failure: Failure) -> Waiver | None:
-        waiver = self._by_signature.get(failure.signature)
-        return waiver if waiver and _covers(waiver, failure) else None
+def waiver_of(failure: Failure, standing: Mapping[str, Waiver]) -> Waiver | None:
+    waiver = standing.get(failure.signature)
+    return waiver if waiver and _covers(waiver, failure) else None
 
 
 def _covers(waiver: Waiver, failure: Failure) -> bool:

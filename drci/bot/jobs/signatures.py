@@ -6,7 +6,7 @@ from dataclasses import replace
 from drci.bot.scope import Scope
 from drci.diagnosis import signed
 from drci.model import Failure, Job, Waiver
-from drci.verdict.waivers import extended
+from drci.verdict.waivers import extended, in_force
 
 JOBS_SIGNED_AT_ONCE = 200
 FORMER_NAMES_KEPT = 4
@@ -27,7 +27,7 @@ def update_signatures(scope: Scope) -> bool:
 
 def hand_over(scope: Scope, old: Job, new: Job) -> Job:
     """Stores `new`, which is a second diagnosis of `old`."""
-    earlier = (*old.failures, *old.other_errors)
+    earlier = old.errors
     others = [(_predecessor(each, earlier), each) for each in new.other_errors]
     pairs = [(_predecessor(each, earlier), each) for each in new.failures]
     # Where the rules chose another line as the cause, the one first failure stands for the other.
@@ -53,8 +53,7 @@ def _predecessor(failure: Failure, earlier: Sequence[Failure]) -> Failure | None
 
 
 def _move_waivers(scope: Scope, pairs: Sequence[Pair], job: Job) -> None:
-    now = scope.bot.now()
-    standing = {w.signature: w for w in scope.data.waivers.all() if now < w.expires_at}
+    standing = in_force(scope.data.waivers.all(), scope.bot.now())
     moved = [(standing.get(was.signature), was, failure) for was, failure in pairs if was]
     for waiver, was, failure in moved:
         if waiver and _was_made_for(waiver, was, failure, job):

@@ -8,7 +8,7 @@ from drci.bot.affected import stamp_evidence
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, IssueClosed, Refresh
 from drci.model import Finding, Waiver
-from drci.verdict.waivers import extended
+from drci.verdict.waivers import extended, in_force
 
 LASTS = timedelta(days=30)
 
@@ -16,10 +16,10 @@ LASTS = timedelta(days=30)
 def waive(scope: Scope, finding: Finding, issue: int) -> None:
     """A signature has one waiver, so what an earlier one covered moves to this issue."""
     now = scope.bot.now()
-    standing = {w.signature: w for w in scope.data.waivers.all() if now < w.expires_at}
+    standing = in_force(scope.data.waivers.all(), now)
     # A stored finding's jobs come without their failures.
     jobs = [scope.data.jobs.get(job.key) or job for job in finding.jobs]
-    errors = [(error, job) for job in jobs for error in (*job.failures, *job.other_errors)]
+    errors = [(error, job) for job in jobs for error in job.errors]
     for signature in finding.signatures:
         waiver = standing.get(signature) or Waiver(signature, issue, now)
         waiver = replace(waiver, issue=issue, expires_at=now + LASTS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from drci.arrange import grouped
 from drci.diagnosis.cause.causes import Cause
+from drci.diagnosis.cause.progress import names_an_exit
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.normalise import essence
@@ -54,10 +55,6 @@ def is_a_reaction(hit: Hit) -> bool:
     return is_of_others or (rule.general and fits(hit.message, Shape.AFTERMATH))
 
 
-def is_a_launchers_word(hit: Hit) -> bool:
-    return "rank" in hit.groups or "code" in hit.groups
-
-
 def _with_alike(cause: Cause) -> Cause:
     """Several ranks, or several scripts, may have one error in different places."""
     hit, kind = cause.hit, _kind_of(cause.hit)
@@ -95,7 +92,7 @@ def _uncaught(command: Span, first: Cause, log: Log) -> list[Hit]:
     """Exceptions that ended another rank or a later script, and are no reaction to the first."""
     if first.test:
         candidates = _after_the_tests(command, first.hit)
-    elif not ended_a_program(first.hit.line, log):
+    elif not (command.errors and ended_a_program(first.hit.line, log)):
         return []
     elif first.hit.line.rank is None:
         later = (hit for hit in command.errors if hit.number > first.hit.number)
@@ -108,7 +105,7 @@ def _uncaught(command: Span, first: Cause, log: Log) -> list[Hit]:
         hit
         for hit in candidates
         if hit.rule.role >= Role.ERROR and hit.rule.category not in echoes
-        if not (is_a_reaction(hit) or is_a_launchers_word(hit))
+        if not (is_a_reaction(hit) or names_an_exit(hit))
         if _kind_of(hit) != _kind_of(first.hit) and ended_a_program(hit.line, log)
     ]
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from drci.diagnosis.cause.demotions import Demotion, Depth, Weighed
 from drci.diagnosis.cause.guess import guess
-from drci.diagnosis.cause.progress import ends_well, is_last_word
+from drci.diagnosis.cause.progress import ends_well, is_last_word, since_a_restart
 from drci.diagnosis.cause.ranks import Ranks
 from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.marks import Mark, Trait
@@ -166,9 +166,7 @@ def _plain_failure(test: FailedTest, scales: Scales) -> Hit:
 
 
 def _of_command(command: Span, later: list[Span], scales: Scales) -> Cause | None:
-    restarts = (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED)
-    restarted = max(restarts, default=0)
-    command = replace(command, hits=[hit for hit in command.hits if hit.number > restarted])
+    command = since_a_restart(command)
     errors = command.errors
     if errors and ends_well(command, errors[-1]):
         return None

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from drci.diagnosis.cause.beside import is_a_launchers_word, is_a_reaction
+from drci.diagnosis.cause.beside import is_a_reaction
 from drci.diagnosis.cause.causes import Cause
 from drci.diagnosis.cause.guess import reports_among
-from drci.diagnosis.cause.progress import ends_well
+from drci.diagnosis.cause.progress import ends_well, names_an_exit, since_a_restart
 from drci.diagnosis.cause.scales import Scales
 from drci.diagnosis.marks import Mark, Trait
 from drci.diagnosis.outline.results import NextResult
@@ -66,10 +66,8 @@ def _was_logged_by_a_pass(hit: Hit, next_result: NextResult, log: Log) -> bool:
 
 def _not_made_up_for(command: Span, recovered: list[FailedTest]) -> list[Hit]:
     """Not the errors before a restart that passed, nor those of a test run that passed."""
-    restarts = (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED)
-    passed_at = max(restarts, default=0)
     summaries = [hit.number for hit in command.hits if hit.mark is Mark.REPORT_END]
-    errors = [hit for hit in command.errors if hit.number > passed_at]
+    errors = since_a_restart(command).errors
     for test in (test for test in recovered if command.first <= test.first <= command.last):
         began = max((number for number in summaries if number < test.first), default=0)
         errors = [hit for hit in errors if not began < hit.number <= test.last]
@@ -99,9 +97,7 @@ def _says_what_failed(hit: Hit) -> bool:
         return False
     if hit.rule.role <= Role.WRAPPER:
         is_of_a_file = not hit.rule.ends_job and fits(hit.message, Shape.NAMES_A_FILE)
-        return hit.rule.category is Category.CRASH or (
-            is_of_a_file and not is_a_launchers_word(hit)
-        )
+        return hit.rule.category is Category.CRASH or (is_of_a_file and not names_an_exit(hit))
     is_a_count = hit.rule.role is Role.HINT and fits(hit.message, Shape.TALLY, Shape.BARE_STATUS)
     return not is_a_count or fits(hit.message, Shape.NAMES_A_FILE)
 
@@ -115,7 +111,7 @@ def _implied(hits: list[Hit], causes: list[Cause]) -> Iterator[Hit]:
     has_complaints = any(cause.hit.rule.each for cause in causes)
     for hit in hits:
         if hit.has(Trait.ABORT) or hit.has(Trait.VAGUE):
-            is_implied = is_a_launchers_word(hit) or hit.number > first
+            is_implied = names_an_exit(hit) or hit.number > first
         elif hit.rule.category is Category.BUILD_ERROR:
             is_implied = has_complaints and hit.rule.role is Role.HINT
         else:

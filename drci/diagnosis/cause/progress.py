@@ -1,5 +1,7 @@
 """Whether a program went on working after an error, and where it stopped."""
 
+from dataclasses import replace
+
 from drci.diagnosis.marks import Mark
 from drci.diagnosis.outline.steps import Span
 from drci.diagnosis.rulebook import Role
@@ -16,8 +18,18 @@ SIGNS_OF_LIFE = 3
 
 def is_last_word(hit: Hit) -> bool:
     """Whether a line shows that its command failed, as an error alone does not."""
-    names_an_exit = "rank" in hit.groups or "code" in hit.groups
-    return hit.rule.role is Role.WRAPPER or hit.rule.ends_job or names_an_exit
+    return hit.rule.role is Role.WRAPPER or hit.rule.ends_job or names_an_exit(hit)
+
+
+def names_an_exit(hit: Hit) -> bool:
+    return "rank" in hit.groups or "code" in hit.groups
+
+
+def since_a_restart(command: Span) -> Span:
+    """Without what came before the last restart that passed."""
+    restarts = (hit.number for hit in command.hits if hit.mark is Mark.RESTART_PASSED)
+    restarted = max(restarts, default=0)
+    return replace(command, hits=[hit for hit in command.hits if hit.number > restarted])
 
 
 def alive_until(errors: list[Hit], last_line: int, log: Log) -> int:

@@ -76,9 +76,10 @@ class Reader:
             whole = [m for m in logs if "/" not in m.name or m.name.split("/")[0] not in jobs]
             if self.one_job and len(whole) > 1:
                 raise UserError(f"{name} holds the logs of {len(whole)} jobs; name one job's log")
-            diagnoses = [self._job(member, failed=False) for member in whole]
             # Of several jobs, it is not known which failed.
-            if self.failed and (len(whole) == 1 or not any(each.failures for each in diagnoses)):
+            is_known = self.failed and len(whole) == 1
+            diagnoses = [self._job(member, failed=is_known) for member in whole]
+            if self.failed and not any(each.failures for each in diagnoses):
                 diagnoses = [self._job(member, failed=True) for member in whole]
         together = Diagnosis(
             capped(failure for diagnosis in diagnoses for failure in diagnosis.failures),
