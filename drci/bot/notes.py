@@ -10,7 +10,7 @@ from operator import attrgetter
 from drci.bot.tasks import MergeQueued
 from drci.github.repository import Blob
 from drci.logs.skim import Skim
-from drci.model import Commit, Coverage, Patch, Pull, QueueFailure, Staleness
+from drci.model import Commit, Coverage, Landing, Patch, Pull, QueueFailure, Staleness
 from drci.report.notices import Reply
 from drci.store.notes import Cache, Record
 
@@ -87,6 +87,8 @@ UNREAD_SINCE = Record("unread-since", datetime)
 # By commit.
 MERGE_GROUP = Record("merge-group", MergeQueued)
 DEQUEUED = Record("dequeued", bool)
+# By branch: its commits, newest first.
+LINEAGE = Record("lineage", tuple[Landing, ...])
 # One for each repository, and one for the App.
 RECONCILED_AT = Record("reconciled-at", datetime)
 

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from itertools import dropwhile
 
 from drci.github.api import Json
-from drci.model import Commit, Pull, Repo, Run
+from drci.model import Commit, Landing, Pull, Repo, Run
 
+TITLE_LENGTH = 120
 CHECK_NAME = "drci"
 GHSTACK_BRANCH = re.compile(r"gh/[^/]+/\d+/(head|base)")
 LANDED_PULL = re.compile(
@@ -193,3 +194,10 @@ def commit_of(sha: str, message: str, repo_name: str) -> Commit:
     if not landed and (merged := MERGED_PULL.search(message.partition("\n")[0])):
         landed = [merged[1] or merged[2]]
     return Commit(sha, int(landed[-1]) if landed else None, tuple(reverts))
+
+
+def landing_of(listed: Json, repo_name: str) -> Landing:
+    message = listed["commit"]["message"]
+    commit = commit_of(listed["sha"], message, repo_name)
+    title, at = message.partition("\n")[0], time_of(listed["commit"]["committer"]["date"])
+    return Landing(commit.sha, commit.pull, commit.reverts, title=title[:TITLE_LENGTH], at=at)

@@ -12,7 +12,7 @@ from drci.github.api import Api, Json, retry_briefly
 from drci.github.errors import NotFoundError, RefusedError
 from drci.github.payloads import CHECK_NAME, Comment, Divergence
 from drci.github.workflows import Workflows
-from drci.model import Commit, Pull, Repo
+from drci.model import Commit, Landing, Pull, Repo
 
 
 @dataclass(frozen=True)
@@ -157,6 +157,19 @@ class Repository:
             payloads.commit_of(commit["sha"], commit["commit"]["message"], self.repo.name)
             for commit in commits
         )
+
+    def lineage(self, branch: str) -> Iterator[Landing]:
+        """The branch's tip and its first parents, newest first."""
+        listed: dict[str, Json] = {}
+        wanted = None
+        for commit in self.api.pages(f"{self.path}/commits", None, sha=branch):
+            listed[commit["sha"]] = commit
+            wanted = wanted or commit["sha"]
+            while found := listed.pop(wanted, None):
+                yield payloads.landing_of(found, self.repo.name)
+                if not found["parents"]:
+                    return
+                wanted = found["parents"][0]["sha"]
 
     def compare(self, base: str, head: str) -> Divergence:
         found = self.api.get(f"{self.path}/compare/{quote(base)}...{quote(head)}", per_page=1)
