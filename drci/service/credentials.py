@@ -37,7 +37,8 @@ def needs_set_up(settings: Settings) -> bool:
 def app_of(settings: Settings) -> App:
     if needs_set_up(settings):
         remedy = "run `drci serve` and open its link, or check DRCI_DATA_DIR"
-        raise UserError(f"DRCI_APP_ID is not set and {settings.data_dir} holds no App; {remedy}")
+        folder = settings.data_dir.absolute()
+        raise UserError(f"DRCI_APP_ID is not set and {folder} holds no App; {remedy}")
     if not (settings.app_id and settings.private_key_file and settings.webhook_secret):
         missing = ", ".join(
             f"DRCI_{name.upper()}" for name in NEEDED if not getattr(settings, name)
@@ -61,7 +62,7 @@ def confirm(app: App, settings: Settings) -> str:
 
 def prepare_to_store(settings: Settings) -> None:
     """GitHub hands the key out once, so there must be a place for it before the App is made."""
-    folder = settings.data_dir
+    folder = settings.data_dir.absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         TemporaryFile(dir=folder).close()

@@ -29,18 +29,26 @@ from drci.store import Store
 log = logging.getLogger(__name__)
 
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
+HALF_DONE = (
+    "The set-up was stopped before drci had stored an App's key. If you have already created the"
+    " App on GitHub, delete it there. Then start drci again and open its new link."
+)
 
 
 def serve(host: str, port: int, shadow: bool) -> None:
     settings, listener = credentials.service_settings(), listen(host, port)
     stop = _stop_on_signals()
+    set_up = None
     if credentials.needs_set_up(settings):
-        _set_up(settings, listener, stop)
+        set_up = _set_up(settings, listener, stop)
         if stop.is_set():
             return
         settings = credentials.service_settings()
     with _working(settings, shadow) as queue:
-        server = _server(create_app(queue.bot, queue))
+        app = create_app(queue.bot, queue)
+        if set_up:
+            app.include_router(set_up.last_step())
+        server = _server(app)
         log.info("listening on http://%s:%d", host, listener.getsockname()[1])
         if not stop.is_set():
             server.run([listener])
@@ -73,7 +81,7 @@ def listen(host: str, port: int, option: str = "--port") -> socket.socket:
     return listener
 
 
-def _set_up(settings: Settings, listener: socket.socket, stop: threading.Event) -> None:
+def _set_up(settings: Settings, listener: socket.socket, stop: threading.Event) -> SetUp:
     """Serves the set-up pages until the App exists. Connections then wait for the real routes."""
 
     def on_done(app: NewApp) -> None:
@@ -92,6 +100,9 @@ def _set_up(settings: Settings, listener: socket.socket, stop: threading.Event) 
     print(invitation, *links, sep="\n", flush=True)
     if not stop.is_set():
         server.run([listener.dup()])
+    if pages.is_half_done:
+        print(HALF_DONE, file=sys.stderr)
+    return pages
 
 
 def _server(app: FastAPI) -> uvicorn.Server:

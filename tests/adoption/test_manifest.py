@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import chdir, closing, contextmanager
 from html import unescape
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import pytest
 import requests
@@ -16,6 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from drci.github.manifest import EVENTS, PERMISSIONS
 from drci.service.process import listen
+from drci.service.public_address import mistake_in_address
 from drci.service.setup import SetUp
 from drci.settings import Settings
 from tests.adoption.user import BROKEN, GUIDE, complaint, documented, environment, invoke
@@ -66,10 +67,15 @@ def test_the_guide_leads_from_a_link_to_a_comment(github, tmp_path):
             page.get_by_label("Organisation").fill("acme")
             page.get_by_role("button", name="Continue").click()
             page.get_by_role("button", name="Create it on GitHub").click()
+            page.get_by_text("Step 3 of 3").wait_for()
+            wait_for(lambda: "listening on" in printed())
+            assert page.reload().status == 200
             install = page.get_by_role("link", name="Install it").get_attribute("href")
+            assert str(tmp_path / ".drci") in page.inner_text("main")
         assert install == f"{github.web_url}/apps/drci-acme/installations/new"
+        stranger = requests.get(f"{url}/setup/done?code=x&state=x")
+        assert stranger.status_code == 403 and str(tmp_path) not in stranger.text
 
-        wait_for(lambda: "listening on" in printed())
         repo.install()
         repo.ci({"unit": None})
         pr = repo.open_pull(fork=False)
@@ -107,6 +113,15 @@ def test_set_up_can_be_stopped_and_its_link_leads_nowhere_else(github, tmp_path)
         answer = requests.post(f"http://127.0.0.1:{port}/webhook")
         assert answer.status_code == 503 and "key=" not in answer.text
     assert not list((tmp_path / ".drci").iterdir())
+    assert "delete it" not in (tmp_path / "output").read_text()
+
+
+@pytest.mark.slow
+def test_stopping_after_the_second_step_warns_of_an_app_left_behind(github, tmp_path):
+    with serving(github, tmp_path, free_port()) as printed:
+        link = wait_for(lambda: re.search(r"http\S+", printed()))[0]
+        assert "Step 2 of 3" in requests.get(link, {"url": PUBLIC}).text
+    assert "delete it there" in (tmp_path / "output").read_text()
 
 
 class Visit:
@@ -150,18 +165,74 @@ def test_nothing_works_without_the_link_or_after_it_has_been_used(github, visit)
     for guess in "/setup", "/setup?key=x", "/setup?key=é", back.partition("&state")[0] + "&state=x":
         assert requests.get(urljoin(visit.link, guess)).status_code == 403
     assert not visit.created and not list(visit.folder.iterdir())
-    assert requests.get(back).status_code == 200
-    assert requests.get(back).status_code == visit.fill_in().status_code == 403
+    second_tab = visit.confirm_on_github(name="another")
+    assert "Install it" in requests.get(back).text
+    assert visit.fill_in().status_code == 403
+    late = requests.get(second_tab)
+    assert late.status_code == 403 and "already set up" in late.text
+    assert "Install it" in requests.get(back).text
     assert len(visit.created) == 1
 
 
+def test_a_restart_in_the_middle_says_what_to_do_with_the_app(github, visit):
+    back = urlsplit(visit.confirm_on_github())
+    with closing(Visit(github, visit.folder)) as restarted:
+        page = requests.get(urljoin(restarted.link, f"{back.path}?{back.query}"))
+        assert page.status_code == 403 and not restarted.created
+        assert "was restarted" in page.text and "Delete the App on GitHub" in page.text
+        assert "Install it" in requests.get(restarted.confirm_on_github()).text
+
+
 @pytest.mark.parametrize(
-    "fields",
-    [{"url": "drci.test"}, {"url": PUBLIC + "\nX=1"}, {"owner": "a/b"}, {"name": "n" * 35}],
+    ("fields", "advice"),
+    [
+        ({"url": "drci.test"}, "Write the public address"),
+        ({"url": PUBLIC + "\nX=1"}, "Write the public address"),
+        ({"url": PUBLIC + "/webhook/"}, "Leave /webhook"),
+        ({"url": "http://localhost:8000"}, "GitHub cannot reach"),
+        ({"url": "http://127.0.0.1:0"}, "from 1 to 65535"),
+        ({"owner": "a/b"}, "Write the organisation"),
+        ({"name": "n" * 35}, "Shorten it"),
+    ],
 )
-def test_a_mistake_in_the_form_is_named_and_the_form_stays(visit, fields):
+def test_a_mistake_in_the_form_is_named_and_the_form_stays(visit, fields, advice):
     page = visit.fill_in(**fields)
-    assert page.status_code == 400 and 'role="alert"' in page.text and "Continue" in page.text
+    assert page.status_code == 400 and "Continue" in page.text
+    assert advice in re.search(r'role="alert">(.*?)</p>', page.text)[1]
+    assert "DRCI_PUBLIC_URL" not in page.text
+
+
+def test_a_mistake_in_the_variable_is_not_left_to_a_field_that_cannot_be_edited(github, tmp_path):
+    with closing(Visit(github, tmp_path, public_url=PUBLIC + "/webhook")) as visit:
+        assert "Correct DRCI_PUBLIC_URL" in visit.fill_in().text
+
+
+@pytest.mark.parametrize(
+    ("url", "on_github_com", "on_enterprise_server"),
+    [
+        ("https://drci.example.com", None, None),
+        ("https://example.com:8443/tools/drci", None, None),
+        ("https://webhook.example.com/my-webhook", None, None),
+        ("https://localhost.example.com", None, None),
+        ("http://drci:8000", "local", None),
+        ("http://10.1.2.3", "local", None),
+        ("http://[fd00::1]:8000", "local", None),
+        ("http://LocalHost.", "local", "local"),
+        ("http://drci.localhost", "local", "local"),
+        ("http://127.0.0.1:8000", "local", "local"),
+        ("http://[::1]", "local", "local"),
+        ("http://0.0.0.0:8000", "local", "local"),
+        ("https://example.com/drci/webhook", "path", "path"),
+        ("https://example.com/setup", "path", "path"),
+        ("https://example.com:65536", "port", "port"),
+        ("https://:80", "url", "url"),
+        ("https://a..b", "url", "url"),
+        ("https://[:]", "url", "url"),
+    ],
+)
+def test_an_address_is_taken_if_that_github_can_reach_it(url, on_github_com, on_enterprise_server):
+    assert mistake_in_address(url, "https://github.com") == on_github_com
+    assert mistake_in_address(url, "https://github.example.com") == on_enterprise_server
 
 
 def test_the_key_survives_an_outage_and_a_disk_that_fails(github, visit):
