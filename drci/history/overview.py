@@ -16,8 +16,9 @@ class Flake:
     job: Job
     failure: Failure | None
     """The newest example. None when the test passed on a retry within its job."""
-    runs: set[tuple[str, str]] = field(default_factory=set)
-    """The name and code of each job in which it flaked."""
+    commits: dict[str, Job] = field(default_factory=dict)
+    """Each on which it flaked, with the newest job in which it did."""
+    job_names: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Group:
     def pulls(self) -> list[int]:
         return sorted({failed.pull for failed, _ in self.members if failed.pull})
 
+    @property
+    def spans_pulls(self) -> bool:
+        """No one change explains it."""
+        return len(self.pulls) > 1
+
 
 @dataclass(frozen=True)
 class Retries:
@@ -47,7 +53,9 @@ def flakiest(failed: Iterable[Failed], passed: Iterable[Job]) -> list[Flake]:
     flakes: dict[str, Flake] = {}
 
     def count(name: str, job: Job, failure: Failure | None) -> None:
-        flakes.setdefault(name, Flake(name, job, failure)).runs.add((job.name, job.code or job.key))
+        flake = flakes.setdefault(name, Flake(name, job, failure))
+        flake.commits.setdefault(job.sha, job)
+        flake.job_names.add(job.name)
 
     jobs = list(passed)
     for each in failed:
@@ -59,17 +67,20 @@ def flakiest(failed: Iterable[Failed], passed: Iterable[Job]) -> list[Flake]:
     for job in jobs:
         for test in job.flaky_tests:
             count(test, job, None)
-    return sorted(flakes.values(), key=lambda flake: (-len(flake.runs), flake.name))
+    return sorted(flakes.values(), key=lambda flake: (-len(flake.commits), flake.name))
 
 
 def suspect_hosts(failed: Iterable[Failed]) -> list[Group]:
-    """Hosts with hardware failures in more than one pull request: no one change explains those."""
+    return [group for group in faulty_hosts(failed) if group.spans_pulls]
+
+
+def faulty_hosts(failed: Iterable[Failed]) -> list[Group]:
+    """Hardware failures by host, the one with the most pull requests first."""
     by_host = defaultdict(list)
     for each, failure in _of_category(failed, Category.HARDWARE):
         if each.job.host:
             by_host[each.job.host].append((each, failure))
-    spanning = (group for group in map(Group, by_host.values()) if len(group.pulls) > 1)
-    return sorted(spanning, key=lambda group: (-len(group.pulls), -group.jobs))
+    return sorted(map(Group, by_host.values()), key=lambda group: (-len(group.pulls), -group.jobs))
 
 
 def unknown_lines(failed: Iterable[Failed]) -> list[Group]:

@@ -1,9 +1,10 @@
 """What the pages ask about many jobs at once."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -11,6 +12,7 @@ import sqlalchemy as sa
 from drci.model import Category, Job, Status
 from drci.store import tables
 from drci.store.rows import Rows, decode
+from drci.verdict.executions import age, pass_among, without_namesakes
 
 FAILED, PASSED = Status.FAILED.value, Status.PASSED.value
 FINISHED = (FAILED, PASSED)
@@ -65,8 +67,12 @@ class History(Rows):
     def count_finished(self, since: datetime) -> int:
         return self._count(self._c.status.in_(FINISHED), self._c.at > since)
 
-    def count_named(self, names: Collection[str], since: datetime) -> int:
-        return self._count(self._c.name.in_(names), self._c.at > since)
+    def count_commits(self, names: Collection[str], since: datetime) -> int:
+        """Those on which one of these jobs passed or failed."""
+        # The status is filtered here, or SQLite might walk all jobs that have it.
+        named = self._select(self._c.sha, self._c.status).where(self._c.name.in_(names))
+        rows = self._database.rows(named.where(self._c.at > since))
+        return len({sha for sha, status in rows if status in FINISHED})
 
     def newest_on_branch(self, branch: str, name: str, limit: int) -> list[Job]:
         query = self._select(name=name, branch=branch).order_by(self._c.at.desc())
@@ -99,26 +105,26 @@ class History(Rows):
     def _failed(self, *conditions: sa.ColumnElement[bool]) -> list[Failed]:
         """Newest first."""
         job, other, head = self._c, self.table.alias().c, tables.heads.c
-        twins = self._select(job.key, other.status, other.at).where(
+        twins = self._select(job.key, other.data).where(
             *conditions,
             *(other[column] == job[column] for column in ("repo_id", "code", "name")),
             other.key != job.key,
             job.code != "",
         )
-        on_same_code = defaultdict(list)
-        for key, status, at in self._database.rows(twins):
-            if status in FINISHED:
-                on_same_code[key].append((at, status == PASSED))
+        on_same_code, read = defaultdict(list), cache(partial(decode, Job))
+        for key, data in self._database.rows(twins):
+            on_same_code[key].append(data)
 
         def failed(data: str, at: datetime, pull: int | None) -> Failed:
             job = decode(Job, data)
-            results = sorted(on_same_code[job.key])
+            others = _other_executions(job, map(read, on_same_code[job.key]))
+            retry = next((each for each in others if age(each) > age(job)), None)
             return Failed(
                 job,
                 at,
-                pull=None if job.branch else job.pull or pull,
-                passed_too=any(passed for _, passed in results),
-                retry_passed=next((passed for when, passed in results if when >= at), None),
+                pull=job.pull or pull,
+                passed_too=pass_among(others, job) is not None,
+                retry_passed=retry.status is Status.PASSED if retry else None,
             )
 
         # Without the sum, SQLite finds the least `pull` by walking all heads in that order.
@@ -128,3 +134,15 @@ class History(Rows):
         query = self._select(job.data, job.at, pull.scalar_subquery()).where(*conditions)
         found = (failed(*row) for row in self._database.rows(query))
         return sorted(found, key=lambda each: each.at, reverse=True)
+
+
+def _other_executions(job: Job, on_same_code: Iterable[Job]) -> list[Job]:
+    """Oldest first: the results of its other attempts."""
+    results = (each for each in on_same_code if each.status in FINISHED and not each.experiment)
+    slot = job.run_id, job.attempt
+    others = (
+        each
+        for each in without_namesakes([job, *results])
+        if each is not job and not (job.run_id and (each.run_id, each.attempt) == slot)
+    )
+    return sorted(others, key=age)

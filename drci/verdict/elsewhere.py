@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from drci.model import Failure, Job, Pull, Status
 from drci.verdict.evidence import Evidence, Suspects
-from drci.verdict.executions import age, code_of, in_order, may_show, pass_among
+from drci.verdict.executions import age, code_of, in_order, may_show, pass_among, without_namesakes
 
 AN_OUTAGE_LASTS = timedelta(hours=2)
 
@@ -18,7 +18,8 @@ class Elsewhere:
         self._pull, self._evidence, self._suspect = pull, evidence, suspect
         self._passes: dict[str, list[Job]] = defaultdict(list)
         self._by_signature: dict[str, list[Job]] = defaultdict(list)
-        for job in (*evidence.sightings, *evidence.base_jobs, *evidence.newest_base_jobs):
+        seen = (*evidence.sightings, *evidence.base_jobs, *evidence.newest_base_jobs)
+        for job in without_namesakes(seen):
             if job.status is Status.PASSED:
                 self._passes[job.code].append(job)
             for failure in job.failures:

@@ -1,11 +1,11 @@
 """Which executions of a job count, and what one execution can show."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from datetime import UTC, datetime
 
 from drci.arrange import as_people_sort, grouped
-from drci.model import INFRASTRUCTURE, Aspect, Category, Failure, Gap, Job, Status
+from drci.model import INFRASTRUCTURE, Aspect, Category, Failure, Gap, Job, Provider, Status
 from drci.sameness import difference, is_same, may_be_same
 
 FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
@@ -40,6 +40,20 @@ def in_order(jobs: Iterable[Job]) -> list[Job]:
         copy = (job.name, job.run_id, job.status, job.started_at, job.finished_at)
         distinct.setdefault(copy if timed else job.key, job)
     return list(distinct.values())
+
+
+def without_namesakes(jobs: Sequence[Job]) -> list[Job]:
+    """Jobs of one attempt may share a name. A pass beside a failure is then no rerun of it."""
+    failed = {
+        (job.name, job.run_id, job.attempt)
+        for job in jobs
+        if job.status is Status.FAILED and job.provider == Provider.ACTIONS
+    }
+    return [
+        job
+        for job in jobs
+        if job.status is not Status.PASSED or (job.name, job.run_id, job.attempt) not in failed
+    ]
 
 
 def age(job: Job) -> tuple[datetime, int, int, str]:

@@ -47,7 +47,7 @@ def test_failures_add_up(request, start_drci, repo, database):
         assert row in text_of(page, "retries")
     assert text_of(page, "flakes").endswith(
         "code. tests/test_loader.py::test_prefetch_order AssertionError: batch 7 came early "
-        "1 in 12 runs"
+        "1 in 8 runs"
     )
     hosts = text_of(page, "hosts")
     assert "gpu-17" in hosts and hosts.endswith("#3 #4 2 jobs in 2 PRs") and "gpu-03" not in hosts

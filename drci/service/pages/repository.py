@@ -44,7 +44,7 @@ def show(visit: Visit) -> Response:
         finished=history.count_finished(since) - experiments,
         failed=len(failed),
         broken=breakages(history, repo.default_branch, failed),
-        flakes=[(f, history.count_named({name for name, _ in f.runs}, since)) for f in flakes],
+        flakes=[(f, history.count_commits(f.job_names, since)) for f in flakes],
         hosts=overview.suspect_hosts(failed)[:ROWS],
         hours=overview.gpu_hours_lost(failed),
         retries=overview.retries(failed),
