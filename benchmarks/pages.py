@@ -111,7 +111,10 @@ def measure_in_chromium(program: str, address: str) -> None:
             page.goto(address)
             assert page.evaluate(CAUSE_IS_ON_SCREEN)
 
-        measure("For comparison, a 404 in Chromium", lambda: page.goto(f"{address}/none"))
+        measure(
+            "For comparison, a 404 in Chromium",
+            lambda: page.goto(address.replace("/jobs/", "/none/")),
+        )
         measure("The log, with the cause on screen in Chromium", visit)
 
 
@@ -138,8 +141,8 @@ def main() -> None:
             "| Page | First visit, s | Median, s | CPU without the browser, s |\n|---|--:|--:|--:|"
         )
         measure("The log at its cause", partial(fetch, job, OOM))
-        measure("The log, one rank", partial(fetch, f"{job}?rank=2", OOM))
-        measure("The log, a rank with no line", partial(fetch, f"{job}?rank=9", "wrote nothing"))
+        measure("The log, one rank", partial(fetch, f"{job}&rank=2", OOM))
+        measure("The log, a rank with no line", partial(fetch, f"{job}&rank=9", "wrote nothing"))
         if chromium := shutil.which("chromium"):
             measure_in_chromium(chromium, job)
         for days in (7, 30, 90):

@@ -1,7 +1,7 @@
 """Where the links of a comment lead."""
 
 from dataclasses import dataclass
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from drci.model import Finding, Job, Pointer, Provider, Pull, Repo
 from drci.report.markdown import safe_url
@@ -27,8 +27,17 @@ class Links:
             return f"{page}?sha={pull.head_sha}"
         return safe_url(finding.jobs[0].url) if finding.jobs else None
 
-    def diagnosis(self, repo: Repo, job: Job) -> str | None:
-        return self._page(repo, "jobs", job.key)
+    def diagnosis(
+        self, repo: Repo, job: Job, finding: Finding | None = None, pull: Pull | None = None
+    ) -> str | None:
+        """A job may have several failures, and its commit may be the head of two pull requests."""
+        if (page := self._page(repo, "jobs", job.key)) is None:
+            return None
+        query = {
+            "failure": finding and signatures_in(job, finding)[0],
+            "pull": pull and pull.number,
+        }
+        return with_query(page, **query)
 
     def log(self, repo: Repo, job: Job) -> str | None:
         """The full log: the one that drci keeps, or else the job's page in its own CI system."""
@@ -44,3 +53,14 @@ class Links:
             return None
         path = [quote(str(part), safe="") for part in ("repos", repo.id, *parts)]
         return "/".join([self.public_url.rstrip("/"), *path])
+
+
+def signatures_in(job: Job, finding: Finding) -> list[str]:
+    """Those of the job's failures that the finding stands for. An older release did not say."""
+    own = [signature for key, signature in getattr(finding, "struck", ()) if key == job.key]
+    return own or list(dict.fromkeys([finding.failure.signature, *finding.signatures]))
+
+
+def with_query(page: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value is not None}
+    return f"{page}?{urlencode(given)}".removesuffix("?")

@@ -30,7 +30,7 @@ def without_address(answer):
 def test_a_private_repository_is_like_none_at_all_except_to_its_readers(github, drci, private):
     pr, _ = failing_pull(drci, private)
     home = f"{drci.url}/repos/{private.id}"
-    job = link(pr, "诊断")
+    job = link(pr, "诊断").partition("?")[0]
     pages = [home, f"{home}/pulls/{pr.number}", job, f"{job}/log", link(pr, "重跑")]
     reader, before = signed_in(drci, "contributor"), writes(github)
 
@@ -68,8 +68,9 @@ def test_odd_addresses_are_the_plain_404(drci, repo):
         *(f"{home}/jobs/{odd}" for odd in ("none", "none/log", "%00", "%ff", "a%2Fb", "<b>")),
     ]:
         assert without_address(requests.get(drci.url + path)) == unknown, path
+    job = link(pr, "diagnosis").partition("?")[0]
     for query in ("rank=x&from=-3", "from=0", "to=99999999999", "rank=" + "9" * 50, "failure=%00"):
-        assert "the loss went up" in requests.get(f"{link(pr, 'diagnosis')}?{query}").text
+        assert "the loss went up" in requests.get(f"{job}?{query}").text
 
 
 def test_a_session_works_on_another_replica_and_cannot_be_altered(start_drci, drci, private):

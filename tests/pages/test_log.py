@@ -106,7 +106,7 @@ def test_a_job_without_a_log_still_shows_its_diagnosis(drci, repo):
     drci.settle()
     page = text_of(requests.get(link(pr, "diagnosis")))
     assert "lost communication" in page and "no copy of this log" in page
-    assert requests.get(link(pr, "diagnosis") + "/log").status_code == 404
+    assert requests.get(link(pr, "diagnosis").partition("?")[0] + "/log").status_code == 404
 
 
 @pytest.mark.parametrize("seed", range(5))
