@@ -6,6 +6,7 @@ from datetime import datetime
 
 from drci.config import Config
 from drci.model import Job, Landing, Repo, Summary
+from drci.workflow_files import Workflow
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Past:
     """Of each base branch, from today back to before the oldest merge."""
     config: Config = field(default_factory=Config)
     """The repository's own."""
+    workflows: Sequence[Workflow] = ()
+    """Those of its default branch, today."""
     expired: frozenset[str] = frozenset()
     """The keys of the failed jobs whose logs have expired."""
     left_out: Mapping[int, str] = field(default_factory=dict)

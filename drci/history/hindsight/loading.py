@@ -1,0 +1,58 @@
+"""Read from the store what hindsight decides on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import cache
+
+from drci.arrange import grouped
+from drci.history.hindsight.branch import Branch, Line, base_of
+from drci.model import Job, Landing, Status, Summary
+from drci.store import RepoStore
+from drci.verdict.joining import joined
+
+MOST_PULLS, MOST_JOBS = 200, 4000
+
+
+def stored_summaries(data: RepoStore, branch: str, since: datetime) -> list[Summary]:
+    """Of the newest pull requests that were aimed at it, as many as a page has time for."""
+    summaries: list[Summary] = []
+    jobs = 0
+    for pull in data.closed_pulls.newest(since, MOST_PULLS):
+        summary = data.pulls.summary(pull.number)
+        if summary and summary.pull.head_sha == pull.head_sha:
+            if base_of(summary, [branch]) == branch:
+                summaries.append(replace(summary, pull=pull))
+            if (jobs := jobs + len(summary.jobs)) >= MOST_JOBS:
+                break
+    return summaries
+
+
+def failed_on_heads(data: RepoStore, summaries: Sequence[Summary]) -> dict[str, Job]:
+    heads = {summary.pull.head_sha for summary in summaries if summary.findings}
+    return {job.key: job for job in data.jobs.on_commits(heads, status=Status.FAILED)}
+
+
+def branches_of(
+    data: RepoStore, summaries: Sequence[Summary], lineages: Mapping[str, Sequence[Landing]]
+) -> dict[str, Branch]:
+    names = {job.base_name for summary in summaries for job in summary.jobs}
+
+    @cache
+    def is_queued(run_id: int | None, attempt: int) -> bool:
+        run = data.runs.get(run_id, attempt) if run_id else None
+        return run is not None and run.event == "merge_group"
+
+    def branch_of(name: str, lineage: Sequence[Landing]) -> Branch:
+        line = Line(lineage, [s.pull for s in summaries if base_of(s, lineages) == name])
+        shas = line.within_reach([*line.pulls, *(s.base_sha for s in summaries if s.findings)])
+        own = (
+            job
+            for job in data.jobs.on_commits(shas, names)
+            if job.branch == name or job.is_status or is_queued(job.run_id, job.attempt)
+            if not job.experiment
+        )
+        by_commit = grouped(own, lambda job: job.sha).values()
+        return Branch(line, (job for on_it in by_commit for job in joined(on_it)))
+
+    return {name: branch_of(name, lineage) for name, lineage in lineages.items()}
