@@ -1,5 +1,6 @@
 """Passes a command's output on, unchanged, and knows how long it has been silent."""
 
+import errno
 import os
 import select
 import subprocess
@@ -9,12 +10,13 @@ import tty
 from contextlib import suppress
 
 OUT, ERROR = 1, 2
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Output:
     def __init__(self) -> None:
         self._spoke_at = time.monotonic()
-        self._is_mid_line = False
+        self._is_mid_line = self._has_lost_some = False
         # A closed stream's number must not go to one of our files.
         while (lowest := os.open(os.devnull, os.O_RDWR)) <= ERROR:
             os.set_inheritable(lowest, True)
@@ -63,12 +65,27 @@ class Output:
         """If our reader has gone, the command learns it as it would have without us."""
         try:
             output = os.read(source, 2**16)
-            _write(self._targets[source], output)
         except OSError:
             return False
-        if output:
-            self._spoke_at, self._is_mid_line = time.monotonic(), not output.endswith(b"\n")
-        return bool(output)
+        if not output:
+            return False
+        try:
+            _write(self._targets[source], output)
+        except BrokenPipeError:
+            return False
+        except OSError as error:
+            self._say_that_some_is_lost(error)
+            # Closing the pipe would kill the command with SIGPIPE, which a full disk never does.
+            return error.errno in NO_ROOM
+        finally:
+            self._spoke_at = time.monotonic()
+        self._is_mid_line = not output.endswith(b"\n")
+        return True
+
+    def _say_that_some_is_lost(self, error: OSError) -> None:
+        if not self._has_lost_some:
+            self._has_lost_some = True
+            self.say(f"drci: cannot write the command's output: {error.strerror}\n")
 
 
 def _write(target: int, output: bytes) -> None:

@@ -33,6 +33,23 @@ def test_input_output_and_status_are_the_commands():
     assert watch("--", "sh", "-c", "kill -SEGV $$").returncode == 139
 
 
+def test_output_that_a_full_disk_loses_is_owned_up_to_once_and_the_status_stays():
+    script = "echo one; sleep 0.2; seq 100000; echo done >&2; exit 7"
+    to_full_disk = ["sh", "-c", '"$@" >/dev/full', "sh", *WATCH, "sh", "-c", script]
+    done = subprocess.run(to_full_disk, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert done.returncode == 7
+    assert done.stderr.splitlines() == [
+        "drci: cannot write the command's output: No space left on device",
+        "done",
+    ]
+
+
+def test_a_reader_that_has_had_enough_ends_the_command_in_silence():
+    into_head = ["sh", "-c", '"$@" | head -n 1', "sh", *WATCH, "yes"]
+    done = subprocess.run(into_head, stdin=subprocess.DEVNULL, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"y\n", b"")
+
+
 def test_the_command_may_start_a_session_of_its_own():
     assert watch("setsid", "sh", "-c", "sleep 0.3; exit 7").returncode == 7
 
