@@ -5,13 +5,13 @@ import re
 from dataclasses import replace
 from operator import attrgetter
 
-from drci.diagnosis.normalise import essence
+from drci.diagnosis.normalise import composed, essence
 from drci.diagnosis.normalise.parts import ASSERTION
 from drci.diagnosis.normalise.seeds import without_seeds
 from drci.diagnosis.rulebook import rule_named
 from drci.model import Category, Failure
 
-SIGNATURE_VERSION = 3
+SIGNATURE_VERSION = 4
 
 # These messages go on to describe the machine and the moment, so the rule alone tells the kind.
 TOLD_BY_RULE = (Category.GPU_OOM, Category.COLLECTIVE_TIMEOUT, Category.EXIT_CODE_MISMATCH)
@@ -75,4 +75,4 @@ def _signed_as(name: str | None) -> str:
 
 
 def _digest(*parts: str) -> str:
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(composed("\0".join(parts)).encode(errors="replace")).hexdigest()[:16]

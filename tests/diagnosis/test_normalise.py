@@ -1,11 +1,17 @@
 """Each normaliser keeps to its examples, and is needed for them."""
 
+import unicodedata
+from dataclasses import replace
+
 import pytest
 
+from drci.diagnosis import diagnose, signed
 from drci.diagnosis.normalise import essence
 from drci.diagnosis.normalise.parts import NORMALISERS
 from drci.diagnosis.normalise.paths import in_repository
 from drci.diagnosis.normalise.seeds import without_seeds
+from drci.sameness import is_same
+from tests.diagnosis.triage import saved
 
 
 def without(left_out, text):
@@ -57,3 +63,21 @@ def test_a_drawn_parameter_is_no_part_of_a_tests_id(drawn):
 def test_a_chosen_parameter_is(chosen):
     test = f"test_2024.py::test_issue_81723[{chosen}]"
     assert without_seeds(test, speaks_of_a_seed=True) == test
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "FileNotFoundError: [Errno 2] No such file or directory: '/data/sets/café/résumé.json'",
+        "FAILED tests/test_é.py::test_한글 - KeyError: 'größe'\n1 failed in 0.10s",
+        "src/données.c:3:5: error: 'clé' undeclared (first use in this function)",
+    ],
+)
+def test_composed_and_decomposed_letters_are_one_failure_also_when_it_was_stored(tmp_path, log):
+    [one], [other] = (
+        diagnose(saved(tmp_path, unicodedata.normalize(form, log)), failed=True).failures
+        for form in ("NFC", "NFD")
+    )
+    assert one.text != other.text
+    assert is_same(one, other) and is_same(other, one) and one.cause == other.cause
+    assert signed(replace(other, signature="of an earlier release")).signature == one.signature
