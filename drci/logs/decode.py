@@ -26,6 +26,8 @@ SAMPLE_BYTES = 64 * 1024
 HOLE = re.compile(rb"\0\0\0\0+")
 CONTROL = re.compile("[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 BINARY_FORMATS = (b"\x89PNG", b"%PDF-", b"\x7fELF", b"PK\x03\x04", b"\xff\xd8\xff")
+TAR_MARK, TAR_MARK_AT = (b"ustar\0", b"ustar  \0"), 257
+TAR_SUFFIXES = (".tar", ".tgz", ".txz", ".tbz2", ".tar.gz", ".tar.xz", ".tar.bz2", ".tar.zst")
 
 
 @contextmanager
@@ -80,7 +82,14 @@ def text_blocks(stream: IO[bytes], name: object) -> Iterator[bytes]:
     return map(str.encode, codecs.iterdecode(blocks, encoding, "replace"))
 
 
+def refuse_tar(name: object, head: bytes = b"") -> None:
+    """One that is compressed, and not by gzip, is known only by its name."""
+    if head.startswith(TAR_MARK, TAR_MARK_AT) or str(name).lower().endswith(TAR_SUFFIXES):
+        raise UserError(f"{name} is a tar archive; unpack it, or zip its files")
+
+
 def check_text(head: bytes, name: object) -> None:
+    refuse_tar(name, head)
     encoding = _encoding(head)
     if len(head) < BLOCK_BYTES and not head.decode(encoding, "replace").strip():
         raise UserError(f"{name} is empty; give a job's log or a JUnit file")

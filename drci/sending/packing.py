@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import IO
 
 from drci.logs.archive import MAX_MEMBERS, Member, file_member, folder_members, zip_members
-from drci.logs.decode import reading
+from drci.logs.decode import reading, refuse_tar
 from drci.model import UserError
 from drci.sending.result import MAX_UPLOAD_BYTES, TOO_LARGE
 
 ZIP_ENTRY_BYTES = 200
-TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.xz", ".tar.bz2", ".tar.zst")
 
 
 @dataclass
@@ -53,8 +52,7 @@ def _members_of(path: Path, stack: ExitStack) -> list[Member]:
         return [each._replace(name=rank + each.name) for each in folder_members(path)]
     if path.suffix.lower() == ".zip":
         return stack.enter_context(zip_members(path, path))
-    if path.name.lower().endswith(TAR_SUFFIXES):
-        raise UserError(f"{path} is a tar archive; unpack it, or zip its files")
+    refuse_tar(path)
     is_torchruns = path.parent.name.isdecimal() and path.name.startswith("std")
     name = "/".join(path.parts[-2:]) if is_torchruns else path.name.lstrip(".")
     return [file_member(path)._replace(name=name)]

@@ -472,6 +472,13 @@ def test_what_is_missing_gets_one_line(job, options, variables, words):
     assert words in complaint(job.run("--status", "passed", *options, **variables))
 
 
+@pytest.mark.parametrize("name", ["ranks.tar", "ranks.tar.gz", "ranks.txz"])
+def test_a_tar_is_refused_with_what_to_do_and_the_rest_is_sent(job, pr, name):
+    result = job.send(pr.head, SHAPES, files={name: "any bytes"})
+    assert f"{name} is a tar archive; unpack it, or zip its files" in complaint(result)
+    assert SHAPES_ERROR in summary(pr)
+
+
 @pytest.mark.parametrize("is_open", [False, True])
 def test_a_sent_log_is_for_those_with_write_access(github, start_drci, repo, tmp_path, is_open):
     drci = start_drci(public=True, open_logs_repos="acme/*" if is_open else ())

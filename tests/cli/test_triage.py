@@ -7,6 +7,7 @@ import os
 import random
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import pytest
@@ -24,7 +25,17 @@ def zip_of(size):
     return buffer.getvalue()
 
 
+def tar_of(log):
+    buffer, entry = io.BytesIO(), tarfile.TarInfo("job.log")
+    entry.size = len(log)
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.addfile(entry, io.BytesIO(log))
+    return buffer.getvalue()
+
+
 BAD = {
+    "is a tar archive": lambda: tar_of(OOM.encode() * 100),
+    "or zip its files": lambda: gzip.compress(tar_of(OOM.encode())),
     "is empty": lambda: b" \n",
     "is binary": lambda: b"\x00" + random.Random(0).randbytes(5000),
     "unknown encoding": lambda: f"开始\n{OOM}".encode("utf-16-le"),
