@@ -1,18 +1,16 @@
 """When a build must be fetched again, and which of its statuses its jobs replace."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from drci.model import Job, Status
 from drci.providers.builds import Build
+from drci.verdict.build_links import job_in
 
 # A build of a hundred jobs posts two hundred statuses, and Buildkite allows 50 requests a minute.
 BETWEEN_LOOKS = timedelta(minutes=1)
 TRUSTED_IN_AN_OUTAGE = timedelta(minutes=10)
-# Buildkite and Azure also post a status for each job.
-JOB_IN_LINK = re.compile(r"(?:#|[?&](?:jid|sid|jobId)=)([0-9a-f-]{36})")
 
 
 @dataclass(frozen=True)
@@ -52,12 +50,6 @@ class Seen:
             return not (is_a_steps_own and contradicts) and bool(linked or not self.is_outdated)
         is_newer = self.is_outdated and (self.build.is_running or status.key not in self.news)
         return not (is_a_steps_own or is_newer) and self.build.accounts_for(status)
-
-
-def job_in(link: str | None) -> str | None:
-    """None for the link of a whole build."""
-    found = JOB_IN_LINK.search(link or "")
-    return found[1] if found else None
 
 
 def news_in(statuses: Sequence[Job]) -> tuple[str, ...]:
