@@ -16,11 +16,12 @@ from drci.github.api import TIMEOUT_SECONDS, Json, retry_briefly
 from drci.github.deadline import Deadline, in_time
 from drci.github.downloads import download, save
 from drci.github.errors import ApiError, NotFoundError, RefusedError, ShadowError, UnavailableError
+from drci.github.limit_headers import retry_after, window_in
 from drci.github.limits import RESERVED_SHARE_OF_QUOTA, SECONDARY_LIMIT_SECONDS
 from drci.model import UserError
 from drci.store.notes import Cache, Notes
 
-LIMIT_HEADERS = ("RateLimit-", "RateLimit-User-", "X-RateLimit-")
+LIMIT_HEADERS = ("ratelimit-", "ratelimit-user-", "x-ratelimit-")
 # Other workers' requests may be on their way.
 SHARE_LEFT_UNUSED = 0.08
 LONGEST_WAIT_SECONDS = 3600
@@ -43,7 +44,7 @@ class Quota:
 
     def learn(self, host: str, answer: requests.Response) -> None:
         now, headers = self.now(), answer.headers
-        pause = _number(headers, "Retry-After") or _reset_in(headers, SHARE_LEFT_UNUSED, now)
+        pause = retry_after(headers) or _reset_in(headers, SHARE_LEFT_UNUSED, now)
         waits = {
             PAUSED_UNTIL: pause or SECONDARY_LIMIT_SECONDS * (answer.status_code == 429),
             SCARCE_UNTIL: _reset_in(headers, RESERVED_SHARE_OF_QUOTA, now),
@@ -190,16 +191,5 @@ def basic(user_and_password: str) -> dict[str, str]:
 
 def _reset_in(headers: Mapping[str, str], share: float, now: datetime) -> float:
     """Seconds until every limit of which at most `share` is left is renewed."""
-    resets = [
-        _number(headers, f"{prefix}Reset")
-        for prefix in LIMIT_HEADERS
-        if f"{prefix}Remaining" in headers
-        if _number(headers, f"{prefix}Remaining") <= _number(headers, f"{prefix}Limit") * share
-    ]
-    # Buildkite counts the seconds, and the others give the time.
-    return max((r if r <= LONGEST_WAIT_SECONDS else r - now.timestamp() for r in resets), default=0)
-
-
-def _number(headers: Mapping[str, str], name: str) -> int:
-    whole = headers.get(name, "").partition(".")[0]
-    return int(whole) if whole.isdecimal() else 0
+    windows = filter(None, (window_in(headers, each, now.timestamp()) for each in LIMIT_HEADERS))
+    return max((each.renewed_in for each in windows if each.left <= each.limit * share), default=0)
