@@ -29,10 +29,6 @@ class Workflow:
         return any(job.work is Work.TESTS for job in self.jobs)
 
     @property
-    def has_path_filter(self) -> bool:
-        return any(trigger.reads_paths for trigger in self.triggers)
-
-    @property
     def has_job_that_may_fail(self) -> bool:
         return any(name.may_fail for chain in self.chains for name in chain[-1])
 

@@ -126,7 +126,6 @@ def test_a_small_repository():
     ci, labeller = read_all(ci=SMALL, label=LABELLER).values()
     assert (ci.name, labeller.name) == ("CI", ".github/workflows/label.yml")
     assert ci.tests and not labeller.tests
-    assert ci.has_path_filter and not labeller.has_path_filter
     assert ci.has_job_that_may_fail and not labeller.has_job_that_may_fail
     assert ci.start_for(change("README.md", "a.py")) is Start.BY_ITSELF
     assert ci.start_for(change("README.md")) is Start.FILTERED_OUT

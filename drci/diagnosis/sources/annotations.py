@@ -1,25 +1,19 @@
 """What a CI system says of a job beside its log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from drci.diagnosis.engine import diagnose_log
-from drci.diagnosis.rulebook import repository_rules
 from drci.logs.log import Log
 from drci.model import Category, Diagnosis, Failure
-
-if TYPE_CHECKING:
-    from drci.config import RepoRule
 
 # Actions says this of a job that was stopped for any reason.
 CANCELLATION = "operation was canceled"
 
 
-def diagnose_text(text: str, *, rules: "Sequence[RepoRule]" = ()) -> Diagnosis:
+def diagnose_text(text: str) -> Diagnosis:
     """For a short message such as an annotation. What no rule explains gives no failure."""
-    own_rules = repository_rules(rules)
-    diagnosis = diagnose_log(Log.of_text(text), own_rules)
+    diagnosis = diagnose_log(Log.of_text(text), rules=())
     explained = (
         replace(failure, line=None, victim_lines=(), set_aside=())
         for failure in diagnosis.failures

@@ -14,7 +14,7 @@ from drci.diagnosis.rulebook import Rule
 from drci.diagnosis.sources.dumps import with_dumps
 from drci.diagnosis.sources.junit import beside, diagnose_reports
 from drci.hangs.dumps import dumps_among, read_dumps, without
-from drci.logs.archive import Member, file_member, folder_members, zip_members
+from drci.logs.archive import ZIP_STARTS, Member, file_member, folder_members, zip_members
 from drci.logs.decode import reading, seekable, text_blocks
 from drci.logs.log import Log, joined_log, read_log
 from drci.logs.redact import redact
@@ -23,7 +23,6 @@ from drci.model import Diagnosis, UserError
 if TYPE_CHECKING:
     from drci.logs.junit import JUnitReport
 
-ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!DOCTYPE test|!--|testsuite)")
 
 
@@ -54,7 +53,7 @@ class Reader:
 
     def _file(self, stream: IO[bytes], name: object) -> Diagnosis:
         start = stream.tell()
-        is_zip = stream.read(4).startswith(ZIP)
+        is_zip = stream.read(4) in ZIP_STARTS
         stream.seek(start)
         if is_zip:
             with zip_members(stream, name) as members:
