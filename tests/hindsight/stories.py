@@ -21,6 +21,7 @@ def log_of(test):
 
 
 BUG, OTHER = log_of("loss"), log_of("shape")
+BUILD_ERROR = "src/ring.cu:12:5: error: 'warp' was not declared in this scope"
 
 
 class Project:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hindsight.stories import BUG, OTHER, UNIT
+from tests.hindsight.stories import BUG, BUILD_ERROR, OTHER, UNIT
 
 FLAKED = (BUG, None)
 
@@ -182,3 +182,20 @@ def test_without_the_order_of_commits_nothing_is_guessed(project):
     project.on_main()
     checked = project.json(lineages={})["checked"]["blame"]
     assert (checked["merged"], checked["not_checkable"]) == (1, 1)
+
+
+def test_a_broken_build_is_no_flake_though_the_next_commit_mends_it(project):
+    project.merge(None)
+    project.on_main(BUILD_ERROR)
+    project.push()
+    project.on_main()
+    assert project.calls() == [(1, "green", "broke_base", None)]
+
+
+def test_a_flake_of_the_base_may_strike_twice_in_a_row(project):
+    for log in (BUG, None):
+        project.push()
+        project.on_main(log)
+    project.merge(*FLAKED)
+    project.on_main(BUG, BUG)
+    assert project.calls() == [(1, "excuse", "broke_base", "comes_and_goes")]

@@ -15,9 +15,8 @@ from drci.report.replay.wording import cause_and_cure, replay_words
 from drci.verdict import REASONS
 from drci.verdict.setup import Setup
 from drci.workflow_files import Change
-from tests.hindsight.stories import BUG, CONFIG, OTHER, UNIT, Project
+from tests.hindsight.stories import BUG, BUILD_ERROR, CONFIG, OTHER, UNIT, Project
 
-BUILD_ERROR = "src/ring.cu:12:5: error: 'warp' was not declared in this scope"
 ON_GPUS = {"labels": ["big"], "minutes": 30}
 WORKFLOWS = {
     ".github/workflows/ci.yml": """
@@ -105,6 +104,14 @@ def test_only_reruns_that_the_verdict_foretold_are_futile(project):
     assert reruns["futile"] == {"count": 4, "hours": 2, "gpu_hours": 16}
     assert reruns["confirming"] == {"count": 1, "hours": 0.5, "gpu_hours": 4}
     assert "helped: 16.0 GPU-hours" in project.text() and "runner_gpus" not in project.text()
+
+
+def test_a_rerun_that_cleared_a_flake_beside_the_base_s_failure_did_help(project):
+    project.push()
+    project.on_main(BUG)
+    both = "\n".join([OTHER.splitlines()[0], BUG.replace("1 failed", "2 failed")])
+    project.merge(both, BUG, **ON_GPUS)
+    assert project.json()["reruns"]["futile"]["count"] == 0
 
 
 def test_without_known_gpus_it_says_how_to_count_them(project):

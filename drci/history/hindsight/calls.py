@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from drci.history.hindsight.branch import Branch, base_of
+from drci.history.hindsight.branch import Branch, Reading, base_of
 from drci.history.hindsight.reverts import is_back
 from drci.model import (
     INFRASTRUCTURE,
@@ -21,6 +21,7 @@ from drci.model import (
     Verdict,
 )
 from drci.report.replay.results import Caveat, Claim, Hindsight, Outcome, Standing, WrongCall
+from drci.verdict.table import DETERMINISTIC
 
 RESULTS_THAT_CONFIRM_BLAME = 3
 KNOWN_TO_FLAKE = (Reason.PASSED_ON_SAME_CODE, Reason.FLAKY_BY_EXPERIMENT)
@@ -77,6 +78,13 @@ def _gravest(checks: Iterable[Check]) -> Check:
     return min(checks, key=lambda c: order.index(_standing(c)), default=Standing.NOT_CHECKABLE)
 
 
+def _comes_and_goes(failure: Failure, finding: Finding | None, earlier: Iterable[Reading]) -> bool:
+    """That the base had a failure is no news where that was the excuse, unless a rerun passed."""
+    was_broken = finding is not None and finding.verdict is Verdict.TRUNK
+    struck = (each.strikes and not (was_broken and each.stands) for each in earlier)
+    return failure.category in INFRASTRUCTURE or any(struck)
+
+
 @dataclass(frozen=True)
 class Merge:
     """A pull request that landed, and its place on the branch."""
@@ -125,9 +133,7 @@ class Merge:
             elif result:
                 failures = [f for f in result.failures if f.category not in INFRASTRUCTURE]
                 checks += [self._appeared(Claim.GREEN, job, each, None) for each in failures]
-        return [each for each in checks if each is not Standing.NOT_CHECKABLE] or [
-            Standing.NOT_CHECKABLE
-        ]
+        return [each for each in checks if each is not Standing.NOT_CHECKABLE]
 
     def _appeared(self, claim: Claim, job: Job, failure: Failure, finding: Finding | None) -> Check:
         """Whether the failure came to the base with this merge."""
@@ -142,11 +148,10 @@ class Merge:
         if claim is Claim.GREEN and any(self._brought(commit, failure) for commit in others):
             return Standing.HELD
 
-        recurs = after.stands and (after.strikes > 1 or any(each.stands for each in later[1:]))
-        went_away = not after.stands or any(not each.stands for each in later[1:])
-        is_by_chance = failure.category in INFRASTRUCTURE or any(
-            each.strikes and not each.stands for each in earlier
-        )
+        went_away = not all(each.stands for each in later)
+        is_repeated = after.strikes > 1 or (len(later) > 1 and not went_away)
+        recurs = after.stands and (is_repeated or failure.category in DETERMINISTIC)
+        is_by_chance = _comes_and_goes(failure, finding, earlier)
         is_flake = is_by_chance or (finding is not None and finding.reason in KNOWN_TO_FLAKE)
         if went_away and not recurs and (is_flake or not (finding or self.revert)):
             return Standing.HELD

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from drci.arrange import grouped
 from drci.history.hindsight.inputs import Closed
-from drci.model import Finding, Job, Remedy, Status, Summary
+from drci.model import Finding, Job, Remedy, Status, Summary, Verdict
 from drci.report.replay.results import Cost, Waste
 from drci.verdict.executions import code_of, in_order
 from drci.verdict.reasons import REASONS, RerunHelps
@@ -45,27 +46,30 @@ def _repeats(
     """Each execution that had a failure once more, and whether the verdict foretold that."""
     passed = {job.name for job in summary.jobs if job.status is Status.PASSED}
     for finding in summary.findings:
-        if finding.remedy is Remedy.SAME_COMMIT:
+        if finding.excused and finding.verdict in (Verdict.FLAKY, Verdict.INFRA):
             continue
-        for job in (
-            failed[j.key] for j in finding.jobs if j.key in failed and j.name not in passed
-        ):
+        own = (failed[j.key] for j in finding.jobs if j.key in failed and j.name not in passed)
+        for job in own:
             executions = attempts.get(_identity(job), [])
-            struck = [each for each in executions if _has(each, finding)]
-            for number, rerun in enumerate(struck[1:], 1):
-                yield rerun, number > _reruns_offered(finding)
+            struck = [each for each in executions if _signatures(each) & set(finding.signatures)]
+            for number, (previous, rerun) in enumerate(pairwise(struck), 1):
+                # One that cleared another of the job's failures did help.
+                if _signatures(previous) <= _signatures(rerun):
+                    yield rerun, not _was_worth_a_try(finding, number)
 
 
-def _has(job: Job, finding: Finding) -> bool:
-    return any(failure.signature in finding.signatures for failure in job.failures)
+def _signatures(job: Job) -> set[str]:
+    return {failure.signature for failure in job.failures}
 
 
-def _reruns_offered(finding: Finding) -> int:
+def _was_worth_a_try(finding: Finding, number: int) -> bool:
     """Until a failure has repeated, it may be a flake."""
-    is_in_doubt = REASONS[finding.reason].rerun_helps is RerunHelps.UNTIL_REPEATED
-    if not is_in_doubt or finding.failure.category in DETERMINISTIC:
-        return 0
-    return 2 if finding.flakes else 1
+    helps = REASONS[finding.reason].rerun_helps
+    if helps is RerunHelps.ALWAYS or finding.remedy is Remedy.SAME_COMMIT:
+        return True
+    if helps is not RerunHelps.UNTIL_REPEATED or finding.failure.category in DETERMINISTIC:
+        return False
+    return number <= (2 if finding.flakes else 1)
 
 
 def _cost(reruns: Iterable[Job]) -> Cost:

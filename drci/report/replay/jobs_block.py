@@ -17,7 +17,7 @@ def jobs_block(roles: Roles) -> str:
         fits = len(line) <= LINE_LENGTH
         lines += [line] if fits else [f"{key} = [", *(f"  {glob}," for glob in globs), "]"]
     if roles.left_out:
-        lines.append("# Required wherever they run. If listed, every PR would wait for them:")
+        lines.append("# Required only where they run, so not listed:")
         lines += [f"#   {plain(name)}" for name in roles.left_out[:MOST_IN_COMMENT]]
         if more := roles.left_out[MOST_IN_COMMENT:]:
             lines.append(f"#   and {len(more)} more")
