@@ -1,55 +1,185 @@
-"""What fails on a branch now, and since which commit."""
+"""What fails on a branch now, and which commits can have broken it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from itertools import takewhile
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 
-from drci.arrange import grouped
-from drci.model import INFRASTRUCTURE, Failure, Job, Status
-from drci.store.history import Failed, History
-from drci.verdict.base import Base
-from drci.verdict.executions import in_order
+from drci.arrange import as_people_sort, grouped
+from drci.config import Suite
+from drci.history.branch import Branch, Rank
+from drci.model import BY_NAME, Category, Failure, Job, Origin, Role, Run, Status
+from drci.verdict.bisection import streak_at
+from drci.verdict.executions import ran_through
+from drci.verdict.origin import causes_in
+from drci.verdict.roles import with_role
+from drci.verdict.setup import Setup
 
-RESULTS_FOR_A_GLANCE, RESULTS_SEARCHED = 10, 300
+MOST_JOBS, MOST_CAUSES = 200, 100
+SIGHTINGS_SEARCHED = 50
+CELLS_SEARCHED = 100
+LATER_COMMITS_SEARCHED = 30
+# What follows this in a job's name depends on its matrix.
+MATRIX_VALUES = re.compile(r" \(|\$\{\{")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Breakage:
+    """One cause, however many jobs have it."""
+
+    key: str
+    """The failure's `cause`, or `job:NAME` for a job that does not say why it fails."""
     failure: Failure | None
-    since: str
-    or_earlier: bool
-    """No older result is known."""
-    jobs: list[Job] = field(default_factory=list)
+    jobs: tuple[Job, ...]
+    """The newest execution of each that has it, with its role. Required ones come first."""
+    origin: Origin
+    strikes: int
+    """How often the job that has it most has failed so since it began."""
+    is_known_flake: bool
+    """Somewhere a job has had it, and has also passed on identical code."""
+
+    @property
+    def is_optional(self) -> bool:
+        return all(job.is_optional for job in self.jobs)
+
+    @property
+    def may_be_a_flake(self) -> bool:
+        return self.is_known_flake and self.strikes == 1
 
 
-def breakages(history: History, branch: str, failed: Iterable[Failed]) -> list[Breakage]:
-    """One for each cause, however many jobs have it."""
-    by_cause: dict[str, Breakage] = {}
-    for name in dict.fromkeys(each.job.name for each in failed if each.job.branch == branch):
-        glance = _results(history.newest_on_branch(branch, name, RESULTS_FOR_A_GLANCE))
-        if glance and glance[0].status is Status.PASSED:
-            continue
-        results = _results(history.newest_on_branch(branch, name, RESULTS_SEARCHED))
-        red = list(takewhile(lambda job: job.status is Status.FAILED, results))
-        if not red:
-            continue
-        base = Base(name, [red[0].sha], results, (), frozenset())
-        for failure in red[0].failures or [None]:
-            since = (failure and base.broken_since(failure)) or red[-1].sha
-            new = Breakage(failure, since, or_earlier=since == results[-1].sha)
-            jobs = by_cause.setdefault(failure.cause if failure else name, new).jobs
-            if red[0] not in jobs:
-                jobs.append(red[0])
-    return list(by_cause.values())
+class Struck(NamedTuple):
+    cause: str
+    failure: Failure | None
+    job: Job
 
 
-def _results(jobs: Iterable[Job]) -> Sequence[Job]:
-    """Each commit's last result, newest first. A commit is as new as its first execution."""
-    by_commit = grouped(in_order(job for job in jobs if not job.experiment), lambda job: job.sha)
-    telling = ([job for job in each if _tells_of_code(job)] for each in by_commit.values())
-    return [executions[-1] for executions in telling if executions][::-1]
+def breakages(branch: Branch, setup: Setup, *, knows_files: bool = False) -> list[Breakage]:
+    """The newest first. `knows_files` says that `setup` has all of the branch's workflows."""
+    names = islice(branch.names_that_may_fail(), MOST_JOBS)
+    standing = [
+        Struck(cause, failure, cast)
+        for name in names
+        for cause, failure, job in _standing(branch.results(name))
+        if (cast := _with_role(branch, job, setup)).role is not Role.GATE
+        if not (_was_dropped(branch, job, setup, knows_files) or is_mended(branch, cause, job))
+    ]
+    by_cause = islice(grouped(standing, lambda each: each.cause).values(), MOST_CAUSES)
+    found = [_breakage(branch, alike) for alike in by_cause]
+    return sorted(found, key=lambda each: (branch.rank(each.origin.first_bad), each.key))
 
 
-def _tells_of_code(job: Job) -> bool:
-    unlucky = job.failures and all(each.category in INFRASTRUCTURE for each in job.failures)
-    return job.status is Status.PASSED or (job.status is Status.FAILED and not unlucky)
+def _standing(results: Sequence[Job]) -> Iterator[Struck]:
+    """The causes in a job's newest result, and older ones that it stopped too early to show."""
+    seen: set[Category] = set()
+    causes: set[str] = set()
+    unexplained: list[Struck] = []
+    for job in (job for job in results if not job.is_of_bisect):
+        found = [Struck(cause, failure, job) for cause, failure in causes_in(job).items()]
+        unexplained += [each for each in found if each.cause.startswith(BY_NAME)]
+        for each in found:
+            if each.failure and not each.cause.startswith(BY_NAME) and each.cause not in causes:
+                if ran_through(job) or each.failure.category not in seen:
+                    causes.add(each.cause)
+                    yield each
+        seen |= {failure.category for failure in job.failures}
+        if ran_through(job):
+            break
+    yield from unexplained[: 0 if causes else 1]
+
+
+def _breakage(branch: Branch, alike: Sequence[Struck]) -> Breakage:
+    ordered = sorted(alike, key=lambda each: (each.job.is_optional, as_people_sort(each.job.name)))
+    cause, failure, _ = ordered[0]
+    trails = [branch.trail(each.job.name, cause) for each in ordered]
+    # The job with the longest record comes first, as only a few are followed.
+    trails.sort(key=lambda trail: -len(trail.failed))
+    strikes = streak_at(trails[0].tallies, trails[0].bad[0]).failures
+    flaked = is_known_flake(branch, failure)
+    origin = branch.origin(cause, (trail.failed[0].name for trail in trails), known_flake=flaked)
+    assert origin
+    return Breakage(cause, failure, tuple(each.job for each in ordered), origin, strikes, flaked)
+
+
+def is_known_flake(branch: Branch, failure: Failure | None) -> bool:
+    if failure is None or failure.vague:
+        return False
+    sightings = branch.data.history.with_signature(failure.signature, SIGHTINGS_SEARCHED)
+    return failure.flaky or any(each.retry_passed for each in sightings)
+
+
+def _with_role(branch: Branch, job: Job, setup: Setup) -> Job:
+    told = Role.OPTIONAL if job.may_fail else None
+    return with_role(job, _run_of(branch, job), setup, job.status, told)
+
+
+def _run_of(branch: Branch, job: Job) -> Run | None:
+    return branch.data.runs.get(job.run_id, job.attempt) if job.run_id and not job.cell else None
+
+
+def _was_dropped(branch: Branch, job: Job, setup: Setup, knows_files: bool) -> bool:
+    """The config or the workflow no longer has the job."""
+    if job.cell:
+        suites = setup.config.suites
+        return bool(suites) and not _is_in(job, suites.get(job.cell.suite))
+    if not (run := _run_of(branch, job)):
+        return False
+    if knows_files and run.path not in setup.unread:
+        workflow = setup.workflow_of(run)
+        if not workflow or workflow.name != run.workflow:
+            return True
+        if not (job.is_broken_run or setup.declared(job, run)):
+            return True
+    later = [each.sha for each in branch.lineage if branch.rank(each.sha) < branch.rank(job.sha)]
+    return any(_ran_without(branch, job, run, sha) for sha in later[:LATER_COMMITS_SEARCHED])
+
+
+def _is_in(job: Job, suite: Suite | None) -> bool:
+    assert job.cell
+    if suite is None or list(suite.matrix) != [axis for axis, _ in job.cell.axes]:
+        return False
+    return all(value in suite.matrix[axis] for axis, value in job.cell.axes)
+
+
+def _ran_without(branch: Branch, job: Job, own: Run, sha: str) -> bool:
+    """The job's workflow ran to its end on this commit, and neither ran nor skipped the job."""
+    runs = [
+        run.id
+        for run, collected in branch.data.runs.on(sha).items()
+        if (run.path, run.event, run.head_branch) == (own.path, own.event, own.head_branch)
+        if collected and run.conclusion in ("success", "failure")
+    ]
+    jobs = [other for other in branch.data.jobs.on(sha) if other.run_id in runs] if runs else []
+
+    def may_stand_for_it(other: Job) -> bool:
+        """A matrix that is skipped is listed once, without its values."""
+        stem = MATRIX_VALUES.split(other.name)[0]
+        is_its_matrix = other.status is Status.NOT_RUN and job.name.startswith(stem)
+        return other.name == job.name or other.is_broken_run or is_its_matrix
+
+    return bool(jobs) and not any(map(may_stand_for_it, jobs))
+
+
+def is_mended(branch: Branch, cause: str, failed: Job) -> bool:
+    """Cells seldom run on the branch, so a pass in a pull request on a later commit counts too."""
+    if not failed.cell:
+        return False
+    broken_at, passes, failures = branch.rank(failed.sha), [], []
+    for job, base in cells_in_pulls(branch, failed):
+        pull = branch.data.pulls.get(job.pull or 0) if base <= broken_at else None
+        if cause in causes_in(job):
+            failures.append(base)
+        elif job.status is Status.PASSED and pull:
+            has_landed = pull.merged_as in branch.places and pull.head_sha == job.sha
+            passes.append(branch.rank(pull.merged_as or "") if has_landed else base)
+    return bool(passes) and min(passes) < min([broken_at, *failures])
+
+
+def cells_in_pulls(branch: Branch, cell: Job) -> list[tuple[Job, Rank]]:
+    """The cell's newest runs on merges into the branch, each with the rank of its base."""
+    return [
+        (job, branch.rank(job.base_sha))
+        for job in branch.data.history.newest_named(cell.name, CELLS_SEARCHED)
+        if job.base_sha and job.base_sha in branch.places
+        if not job.branch and job.on_cpu == cell.on_cpu
+    ]

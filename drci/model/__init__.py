@@ -30,7 +30,9 @@ from drci.model.findings import (
     finding_called,
 )
 from drci.model.jobs import (
+    BISECT_CODE,
     BROKEN_RUN_KEY,
+    CELL_KEY,
     CIRCLECI_CODE,
     MANUAL_CODE,
     NAMES_ON_BASE,
@@ -49,6 +51,7 @@ from drci.model.jobs import (
     status_on_base,
 )
 from drci.model.messages import DoubtError, Text, UserError
+from drci.model.origins import SUSPECTS_KEPT, BisectReport, BisectState, Origin
 from drci.model.repos import Commit, Landing, Pull, Repo
 from drci.model.summaries import (
     SUITE_PREFIX,
@@ -65,8 +68,10 @@ from drci.model.summaries import (
 )
 
 __all__ = [
+    "BISECT_CODE",
     "BROKEN_RUN_KEY",
     "BY_NAME",
+    "CELL_KEY",
     "CIRCLECI_CODE",
     "INFRASTRUCTURE",
     "MANUAL_CODE",
@@ -75,9 +80,12 @@ __all__ = [
     "PLACEHOLDER",
     "PUSHED_CODE",
     "SUITE_PREFIX",
+    "SUSPECTS_KEPT",
     "Answer",
     "Aspect",
     "Awaited",
+    "BisectReport",
+    "BisectState",
     "Category",
     "Cell",
     "Commit",
@@ -96,6 +104,7 @@ __all__ = [
     "Landing",
     "Launch",
     "Occurrence",
+    "Origin",
     "Outbreak",
     "Patch",
     "Pointer",

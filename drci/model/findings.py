@@ -8,6 +8,7 @@ from enum import StrEnum, auto
 from drci.model.failures import Difference, Failure
 from drci.model.jobs import Job
 from drci.model.messages import Text
+from drci.model.origins import BisectReport, Origin
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,9 @@ class Finding:
     former_ids: tuple[str, ...] = ()
     """What earlier rules may have called it."""
     pointers: tuple[Pointer, ...] = ()
+    origin: Origin | None = None
+    """Of a failure that the base has too."""
+    bisect: BisectReport | None = None
 
 
 def finding_called(id: str, findings: Sequence[Finding]) -> Finding | None:

@@ -97,7 +97,8 @@ class Reach(StrEnum):
 
 NO_PASS = (Status.FAILED, Status.CANCELLED)
 PUSHED_CODE, MANUAL_CODE, BROKEN_RUN_KEY = "push:", "manual:", "run-"
-CIRCLECI_CODE = "circleci:"
+CELL_KEY = "cell-"
+CIRCLECI_CODE, BISECT_CODE = "circleci:", "bisect:"
 # Some systems mark the statuses of pull requests, and name those of a branch otherwise.
 NAMES_ON_BASE = (
     (re.compile(r"^(buildkite/[^/]+)/pr(?=/|$)"), r"\1"),
@@ -145,7 +146,7 @@ class Job:
     """A cell that wanted GPUs ran without them."""
     not_run_because: Text | None = None
     experiment: bool = False
-    """A repeat for `/drci compare`: counted there and nowhere else."""
+    """A run for `/drci compare` or for a bisect: counted there and nowhere else."""
     failures: tuple[Failure, ...] = ()
     flaky_tests: tuple[str, ...] = ()
     gap: Gap | None = None
@@ -212,6 +213,10 @@ class Job:
     def is_from_push(self) -> bool:
         """It tested its commit as it stands, and not a merge."""
         return self.code.startswith((PUSHED_CODE, MANUAL_CODE))
+
+    @property
+    def is_of_bisect(self) -> bool:
+        return self.code.startswith(BISECT_CODE)
 
     @property
     def workflow(self) -> str:

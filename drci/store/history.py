@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from drci.model import Category, Job, Status
+from drci.model import CELL_KEY, Category, Job, Status
 from drci.store import tables
 from drci.store.rows import Rows, decode
 from drci.verdict.executions import age, pass_among, without_namesakes
@@ -17,6 +17,18 @@ from drci.verdict.executions import age, pass_among, without_namesakes
 FAILED, PASSED = Status.FAILED.value, Status.PASSED.value
 FINISHED = (FAILED, PASSED)
 RESULTS_SEARCHED, NEWEST_COMMITS = 2000, 5
+FAILURES_SEARCHED, NAMESAKES_SEARCHED = 100_000, 10_000
+
+
+class Entry(NamedTuple):
+    """What is known of a job without opening it."""
+
+    key: str
+    name: str
+    sha: str
+    branch: str | None
+    status: str
+    at: datetime
 
 
 @dataclass(frozen=True)
@@ -74,13 +86,33 @@ class History(Rows):
         rows = self._database.rows(named.where(self._c.at > since))
         return len({sha for sha, status in rows if status in FINISHED})
 
-    def newest_on_branch(self, branch: str, name: str, limit: int) -> list[Job]:
-        query = self._select(name=name, branch=branch).order_by(self._c.at.desc())
-        return self._load(Job, query.limit(limit))
+    def failed_outside_pulls(self, branch: str) -> list[Entry]:
+        """The branch's failed jobs, and those that name no branch, such as plain statuses."""
+        return self._entries(branch, FAILURES_SEARCHED, FAILURES_SEARCHED, status=FAILED)
+
+    def named_outside_pulls(self, branch: str, name: str, limit: int) -> list[Entry]:
+        """The newest jobs of this name on the branch, or on none."""
+        return self._entries(branch, NAMESAKES_SEARCHED, limit, name=name)
+
+    def newest_named(self, name: str, limit: int) -> list[Job]:
+        return self._load(Job, self._select(name=name).order_by(self._c.at.desc()).limit(limit))
+
+    def _entries(self, branch: str, among: int, limit: int, **equal: object) -> list[Entry]:
+        """No index has the branch, so only the newest `among` jobs are searched."""
+        columns = (self._c[name] for name in (*Entry._fields, "pull"))
+        newest = self._select(*columns, **equal).order_by(self._c.at.desc()).limit(among).subquery()
+        job = newest.c
+        query = sa.select(*(job[name] for name in Entry._fields)).where(
+            (job.branch == branch) | (job.branch.is_(None) & job.pull.is_(None))
+        )
+        rows = self._database.rows(query.order_by(job.at.desc()).limit(limit))
+        return [Entry(*row) for row in rows]
 
     def newest_commits(self, branch: str) -> list[str]:
-        """The few commits of the branch that have had a result last, newest first."""
-        rows = sorted((row for row in self._newest_results() if row.branch == branch), reverse=True)
+        """The few commits of the branch that CI has tested last, newest first."""
+        own = (row for row in self._newest_results() if row.branch == branch)
+        # drci runs cells on old commits too.
+        rows = sorted((row for row in own if not row.key.startswith(CELL_KEY)), reverse=True)
         return list(dict.fromkeys(row.sha for row in rows))[:NEWEST_COMMITS]
 
     def newest_names(self) -> tuple[str, ...]:
@@ -88,7 +120,7 @@ class History(Rows):
         return tuple(sorted({row.name for row in self._newest_results()}))
 
     def _newest_results(self) -> list[sa.Row[*tuple[Any, ...]]]:
-        columns = self._c.at, self._c.sha, self._c.branch, self._c.name
+        columns = self._c.at, self._c.sha, self._c.branch, self._c.name, self._c.key
         newest = (
             self._select(*columns, status=each).order_by(self._c.at.desc()) for each in FINISHED
         )

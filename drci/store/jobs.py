@@ -6,7 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from drci.diagnosis import SIGNATURE_VERSION
-from drci.model import Job, Status
+from drci.model import BISECT_CODE, Job, Status
 from drci.store import tables
 from drci.store.database import Transaction
 from drci.store.rows import Rows, decode, encode, lookup
@@ -51,7 +51,7 @@ class Jobs(Rows):
                         transaction.execute(self._delete(key=key))
                     if key in by_key:
                         self._write(transaction, by_key[key], overwrite=key in old_keys)
-        return self._get_all(by_key)
+        return self.get_all(by_key)
 
     def get(self, key: str) -> Job | None:
         return self._first(Job, key=key)
@@ -62,7 +62,7 @@ class Jobs(Rows):
     def failed_on(self, sha: str) -> list[Job]:
         # The status is filtered here, or SQLite might walk all jobs that have it.
         index = self._database.rows(self._select(self._c.key, self._c.status, sha=sha))
-        return self._get_all([key for key, status in index if status == Status.FAILED])
+        return self.get_all([key for key, status in index if status == Status.FAILED])
 
     def running(self) -> list[Job]:
         return self._load(Job, self._select(status=Status.RUNNING.value))
@@ -70,7 +70,7 @@ class Jobs(Rows):
     def on_branch(self, branch: str, shas: Collection[str], names: Collection[str]) -> list[Job]:
         # Filtering by name here would tempt SQLite to walk the name's whole history.
         index = self._select(self._c.key, self._c.name, branch=branch).where(self._c.sha.in_(shas))
-        return self._get_all([key for key, name in self._database.rows(index) if name in names])
+        return self.get_all([key for key, name in self._database.rows(index) if name in names])
 
     def on_commits(
         self,
@@ -86,13 +86,13 @@ class Jobs(Rows):
             for key, name, its_status in self._database.rows(index)
             if (names is None or name in names) and status in (None, its_status)
         ]
-        return self._get_all(keys)
+        return self.get_all(keys)
 
     def durations(self, name: str, limit: int) -> list[float]:
         """How many seconds the job's newest passes took, newest first."""
         # The status is filtered here, or SQLite might walk all jobs that have it.
         index = self._database.rows(NEWEST_OF_NAME, repo_id=self._repo_id, name=name)
-        passes = self._get_all([key for key, status in index if status == Status.PASSED][:limit])
+        passes = self.get_all([key for key, status in index if status == Status.PASSED][:limit])
         spans = [(j.finished_at, j.started_at) for j in passes if j.started_at and j.finished_at]
         return [(end - start).total_seconds() for end, start in sorted(spans, reverse=True)]
 
@@ -104,12 +104,12 @@ class Jobs(Rows):
             query = sa.select(seen.job_key).order_by(seen.at.desc()).limit(SIGHTINGS_PER_SIGNATURE)
             conditions = seen.repo_id == self._repo_id, seen.signature == signature, seen.at > since
             keys.update(self._database.values(query.where(*conditions)))
-        jobs = self._get_all(keys)
+        jobs = self.get_all(keys)
         executions = {(job.code, job.name) for job in jobs}
         index = self._select(self._c.key, self._c.code, self._c.name)
         same_code = self._database.rows(index.where(self._c.code.in_({job.code for job in jobs})))
         others = {key for key, code, name in same_code if (code, name) in executions}
-        return jobs + self._get_all(others - keys)
+        return jobs + self.get_all(others - keys)
 
     def executions_of(self, job: Job) -> list[Job]:
         """Those of the same name on identical code."""
@@ -119,6 +119,7 @@ class Jobs(Rows):
         """When the job first passed or failed on each code, leaving out these commits."""
         # The status is filtered here, or SQLite might walk all jobs that have it.
         recent = self._select(self._c.at, self._c.code, self._c.sha, self._c.status, name=name)
+        recent = recent.where(~self._c.code.startswith(BISECT_CODE))
         newest_first = recent.where(self._c.at > since).order_by(self._c.at.desc())
         first_results = {
             code: at
@@ -133,16 +134,16 @@ class Jobs(Rows):
         recent = self._select(self._c.key, self._c.status, name=name).where(self._c.at > since)
         index = self._database.rows(recent.order_by(self._c.at.desc()).limit(MOST_RUNS_COUNTED))
         keys = [key for key, status in index if status == Status.FAILED]
-        return sorted(self._get_all(keys), key=lambda job: keys.index(job.key))
+        return sorted(self.get_all(keys), key=lambda job: keys.index(job.key))
 
     def with_old_signatures(self, limit: int) -> list[Job]:
         seen = tables.signatures.c
         old = sa.select(seen.job_key).where(
             seen.repo_id == self._repo_id, seen.version < SIGNATURE_VERSION
         )
-        return self._get_all(set(self._database.values(old.limit(limit))))
+        return self.get_all(set(self._database.values(old.limit(limit))))
 
-    def _get_all(self, keys: Collection[str]) -> list[Job]:
+    def get_all(self, keys: Collection[str]) -> list[Job]:
         ordered = sorted(keys)
         batches = (ordered[start : start + 500] for start in range(0, len(ordered), 500))
         found = (self._database.values(BY_KEYS, repo_id=self._repo_id, keys=b) for b in batches)

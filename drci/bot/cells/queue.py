@@ -9,6 +9,7 @@ from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, RunCell
 from drci.matrix.executor import Ticket
 from drci.model import (
+    CELL_KEY,
     INFRASTRUCTURE,
     Cell,
     Job,
@@ -16,8 +17,6 @@ from drci.model import (
     Pull,
     Status,
 )
-
-KEY_PREFIX = "cell-"
 
 
 def for_head(scope: Scope, pull: Pull, cells: Iterable[Cell], base: str, asker: str) -> list[Job]:
@@ -95,7 +94,7 @@ def ticket_of(scope: Scope, job: Job) -> Ticket:
     assert job.cell and job.base_sha
     pull = scope.data.pulls.get(job.pull or 0)
     return Ticket(
-        id=job.key.removeprefix(KEY_PREFIX),
+        id=job.key.removeprefix(CELL_KEY),
         cell=job.cell,
         pull=job.pull,
         head=None if job.branch else job.sha,
@@ -106,7 +105,7 @@ def ticket_of(scope: Scope, job: Job) -> Ticket:
 
 
 def key_of(ticket: Ticket) -> str:
-    return KEY_PREFIX + ticket.id
+    return CELL_KEY + ticket.id
 
 
 def job_of(ticket: Ticket, queued_at: datetime) -> Job:

@@ -1,0 +1,134 @@
+"""A branch's stored results, in the order of its commits, whenever they ran."""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from functools import cache
+
+from drci.arrange import grouped
+from drci.model import Commit, Job, Landing, Origin, Status
+from drci.store import RepoStore
+from drci.store.history import Entry
+from drci.verdict.executions import age, in_order
+from drci.verdict.origin import Trail, causes_in
+
+RESULTS_SEARCHED, RESULTS_FOR_A_GLANCE = 300, 10
+PASSES_READ_BEFORE_A_FAILURE = 12
+NAMES_FOLLOWED = 10
+NEWER, ON_THE_LINE, OLDER = range(3)
+
+Rank = tuple[int, float]
+
+
+class Branch:
+    """It reads the store and nothing else, and keeps what it has read."""
+
+    def __init__(
+        self,
+        data: RepoStore,
+        name: str,
+        lineage: Sequence[Commit],
+        *,
+        also: Iterable[Job] = (),
+        is_empty_pass: Callable[[Job], bool] = lambda job: False,
+    ) -> None:
+        """`also` are results that are filed elsewhere, such as a merged pull request's."""
+        self.data, self.name, self.lineage = data, name, lineage
+        self.places = {commit.sha: place for place, commit in enumerate(lineage)}
+        self._also = grouped(also, lambda job: job.name)
+        self._is_empty_pass = is_empty_pass
+        self._first_seen: dict[str, datetime] = {}
+        self.results = cache(self._results)
+
+    def rank(self, sha: str) -> Rank:
+        """Newest first. A commit that the lineage lacks is as new as its first result."""
+        if sha in self.places:
+            return ON_THE_LINE, self.places[sha]
+        seen, tip = self._first_seen.get(sha), next(iter(self.lineage), None)
+        is_newer = seen and isinstance(tip, Landing) and seen >= tip.at
+        return NEWER if is_newer else OLDER, -seen.timestamp() if seen else 0
+
+    def names_that_may_fail(self) -> Iterable[str]:
+        """Those that failed last come first. A glance shows that most others have passed since."""
+        failed = self._own(self.data.history.failed_outside_pulls(self.name))
+        for name, entries in grouped(failed, lambda entry: entry.name).items():
+            passes = (e for e in self._entries(name, RESULTS_FOR_A_GLANCE) if _has_passed(e))
+            ranks = [self.rank(entry.sha) for entry in passes if entry.branch]
+            if not ranks or min(ranks) >= min(self.rank(entry.sha) for entry in entries):
+                yield name
+
+    def trail(self, name: str, cause: str, known_flake: bool = False) -> Trail:
+        results = self.results(name)
+        shas = sorted({*self.places, *(job.sha for job in results)}, key=self.rank)
+        return Trail(cause, results, shas, known_flake)
+
+    def origin(
+        self, cause: str, names: Iterable[str], at: str | None = None, known_flake: bool = False
+    ) -> Origin | None:
+        """Where the cause began that the commit `at` has, or else that which struck last.
+
+        Of several jobs the one that had it first counts, since a failure may move or spread.
+        """
+        origins: list[Origin] = []
+        wanted = [(name, at) for name in dict.fromkeys(names)][:NAMES_FOLLOWED]
+        for name, sha in wanted:
+            if found := self._origin_in(self.trail(name, cause, known_flake), sha):
+                origins.append(found)
+                moved_from = self._names_with(cause, found.last_good) - dict(wanted).keys()
+                wanted += [(other, found.last_good) for other in sorted(moved_from)[:1]]
+        return max(origins, key=self._precision, default=None)
+
+    def _origin_in(self, trail: Trail, at: str | None) -> Origin | None:
+        """Another job's streak counts only if no pass of that job parts it from the commit."""
+        place = trail.shas.index(at) if at in trail.shas else 0
+        older = [bad for bad in trail.bad if bad >= place]
+        if not older or (at and any(each.passed for each in trail.tallies[place : older[0]])):
+            return None
+        return trail.origin(older[0], self.lineage)
+
+    def _precision(self, origin: Origin) -> tuple[Rank, bool, bool, int]:
+        has_ends = origin.last_good is not None
+        return self.rank(origin.first_bad), has_ends, origin.count > 0, -origin.count
+
+    def _names_with(self, cause: str, sha: str | None) -> set[str]:
+        also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
+        failed = (*filter(self._tests_its_commit, self.data.jobs.failed_on(sha or "")), *also)
+        return {job.name for job in failed if cause in causes_in(job)}
+
+    def _results(self, name: str) -> list[Job]:
+        """Those that have ended, newest first: by commit, and then by time."""
+        entries = sorted(self._entries(name, RESULTS_SEARCHED), key=lambda e: self.rank(e.sha))
+        failed = [index for index, entry in enumerate(entries) if entry.status == Status.FAILED]
+        older = entries[failed[-1] :] if failed else entries
+        unread = [entry for entry in older if _has_passed(entry)][PASSES_READ_BEFORE_A_FAILURE:]
+        stored = self.data.jobs.get_all({entry.key for entry in {*entries} - {*unread}})
+        also = self._also.get(name, [])
+        for job in also:
+            self._first_seen.setdefault(job.sha, age(job)[0])
+        jobs = in_order([*also, *filter(self._tests_its_commit, stored)])
+        ended = (j for j in jobs if j.status is not Status.RUNNING and not self._is_empty_pass(j))
+        return sorted(list(ended)[::-1], key=lambda job: self.rank(job.sha))
+
+    def _entries(self, name: str, limit: int) -> list[Entry]:
+        return self._own(self.data.history.named_outside_pulls(self.name, name, limit))
+
+    def _own(self, entries: Iterable[Entry]) -> list[Entry]:
+        own = [entry for entry in entries if entry.branch or entry.sha in self.places]
+        for entry in own:
+            self._first_seen[entry.sha] = min(entry.at, self._first_seen.get(entry.sha, entry.at))
+        return own
+
+    def _tests_its_commit(self, job: Job) -> bool:
+        """Like the branch's own runs, a status and a run of the merge queue do."""
+        if job.experiment:
+            return job.is_of_bisect and job.branch == self.name and job.sha in self.places
+        if job.branch or job.sha not in self.places:
+            return job.branch == self.name
+        run = self.data.runs.get(job.run_id, job.attempt) if job.run_id else None
+        queue = f"gh-readonly-queue/{self.name}/"
+        return job.is_status or bool(
+            run and not run.from_fork and run.head_branch.startswith(queue)
+        )
+
+
+def _has_passed(entry: Entry) -> bool:
+    return entry.status == Status.PASSED
