@@ -158,6 +158,8 @@ class Finding:
     former_ids: tuple[str, ...] = ()
     """What earlier rules may have called it."""
     pointers: tuple[Pointer, ...] = ()
+    struck: tuple[tuple[str, str], ...] = ()
+    """Each job's key with the signature of each of its failures here."""
     origin: Origin | None = None
     """Of a failure that the base has too."""
     bisect: BisectReport | None = None

@@ -121,6 +121,7 @@ def _merged(parts: Sequence[Finding], id: str, axes: tuple[tuple[str, str], ...]
         jobs.setdefault(job.name, job)
     tests = dict.fromkeys(test for part in parts for test in part.failure.tests)
     files = dict.fromkeys(file for part in parts for file in part.failure.files)
+    struck = ((job.key, part.failure.signature) for part in parts for job in part.jobs)
     remedies = {part.remedy for part in parts}
     # One cell that failed again, or is still broken on the base, shows what a rerun would do.
     remedy = shown.remedy if len(remedies) == 1 else Remedy.NOTHING
@@ -131,6 +132,7 @@ def _merged(parts: Sequence[Finding], id: str, axes: tuple[tuple[str, str], ...]
         failure=replace(shown.failure, tests=tuple(tests), files=tuple(files)),
         signatures=tuple(sorted({part.failure.signature for part in parts})),
         jobs=tuple(jobs.values()),
+        struck=tuple(dict.fromkeys(struck)),
         remedy=remedy,
         base_fixed_by=shown.base_fixed_by if all(p.base_fixed_by for p in parts) else None,
         also_in_pull=shown.also_in_pull if all(p.also_in_pull for p in parts) else None,

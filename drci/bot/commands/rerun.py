@@ -36,8 +36,8 @@ def rerun_finding(request: Request, finding_id: str) -> None:
     elif finding.reason is Reason.CONFLICT:
         raise refusal(ReplyKind.PULL_CONFLICTS)
     else:
-        names = names_in([finding])
-        _ask_for(request, head, [job for job in last_executions(head) if job.name in names])
+        own = (job for job in last_executions(head) if job.name in names_in([finding]))
+        _ask_for(request, head, [job for job in own if job.status is not Status.PASSED])
 
 
 def _jobs_meant(assessed: Assessment, command: policy.Rerun | policy.RerunJob) -> list[Job]:

@@ -38,6 +38,8 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     pull = (conflicts.with_last_conflict if fetched.open else _with_landing)(scope, fetched)
     sync_head(scope, pull)
     queue.cancel_superseded(scope, pull)
+    if not pull.open:
+        reruns.call_off(scope, pull)
     head = load_head(scope, pull)
     if diagnoses := pending_diagnoses(scope, head):
         return diagnoses + queue.launches(scope, pull)

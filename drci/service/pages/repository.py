@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from fastapi import Response
 
+from drci.bot.evidence.broken import broken_on
 from drci.history import overview
-from drci.history.breakages import breakages
 from drci.report.pages.html import headline_of
 from drci.service.pages.visit import Visit
 
@@ -43,7 +43,7 @@ def show(visit: Visit) -> Response:
         shortened_to=since if since != asked_since else None,
         finished=history.count_finished(since) - experiments,
         failed=len(failed),
-        broken=breakages(history, repo.default_branch, failed),
+        broken=broken_on(data, repo.default_branch),
         flakes=[(f, history.count_commits(f.job_names, since)) for f in flakes],
         hosts=overview.suspect_hosts(failed)[:ROWS],
         hours=overview.gpu_hours_lost(failed),
