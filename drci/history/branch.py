@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import cache
+from itertools import filterfalse
 
 from drci.arrange import grouped
 from drci.model import Commit, Job, Landing, Origin, Status
@@ -105,8 +106,8 @@ class Branch:
         for job in also:
             self._first_seen.setdefault(job.sha, age(job)[0])
         jobs = in_order([*also, *filter(self._tests_its_commit, stored)])
-        ended = (j for j in jobs if j.status is not Status.RUNNING and not self._is_empty_pass(j))
-        return sorted(list(ended)[::-1], key=lambda job: self.rank(job.sha))
+        ended = (job for job in reversed(jobs) if job.status is not Status.RUNNING)
+        return sorted(filterfalse(self._is_empty_pass, ended), key=lambda job: self.rank(job.sha))
 
     def _entries(self, name: str, limit: int) -> list[Entry]:
         return self._own(self.data.history.named_outside_pulls(self.name, name, limit))

@@ -1,7 +1,7 @@
 """What fails on a branch now, and which commits can have broken it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -69,23 +69,19 @@ def breakages(branch: Branch, setup: Setup, *, knows_files: bool = False) -> lis
     return sorted(found, key=lambda each: (branch.rank(each.origin.first_bad), each.key))
 
 
-def _standing(results: Sequence[Job]) -> Iterator[Struck]:
+def _standing(results: Sequence[Job]) -> list[Struck]:
     """The causes in a job's newest result, and older ones that it stopped too early to show."""
     seen: set[Category] = set()
-    causes: set[str] = set()
-    unexplained: list[Struck] = []
+    standing: dict[str, Struck] = {}
     for job in (job for job in results if not job.is_of_bisect):
-        found = [Struck(cause, failure, job) for cause, failure in causes_in(job).items()]
-        unexplained += [each for each in found if each.cause.startswith(BY_NAME)]
-        for each in found:
-            if each.failure and not each.cause.startswith(BY_NAME) and each.cause not in causes:
-                if ran_through(job) or each.failure.category not in seen:
-                    causes.add(each.cause)
-                    yield each
-        seen |= {failure.category for failure in job.failures}
+        for cause, failure in causes_in(job).items():
+            if ran_through(job) or not (failure and failure.category in seen):
+                standing.setdefault(cause, Struck(cause, failure, job))
+        seen |= {failure.category for failure in job.failures if not failure.vague}
         if ran_through(job):
             break
-    yield from unexplained[: 0 if causes else 1]
+    explained = [each for each in standing.values() if not each.cause.startswith(BY_NAME)]
+    return explained or list(standing.values())
 
 
 def _breakage(branch: Branch, alike: Sequence[Struck]) -> Breakage:

@@ -156,7 +156,8 @@ def test_an_entry_says_what_broke_why_it_is_yours_and_what_to_do():
     assert set(page.links) == {
         on_base.url,
         f"{SERVICE}/repos/7/pulls/12/rerun/a1b2c3d?sha={HEAD}",
-        *(f"{SERVICE}/repos/7/jobs/{c.key}{end}" for c in cells for end in ("", "/log")),
+        *(f"{SERVICE}/repos/7/jobs/{c.key}/log" for c in cells),
+        *(f"{SERVICE}/repos/7/jobs/{c.key}?failure=overflow&pull=12" for c in cells),
     }
 
 

@@ -37,9 +37,7 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
     fetched = _fetch_pull(scope, task.pull)
     pull = (conflicts.with_last_conflict if fetched.open else _with_landing)(scope, fetched)
     sync_head(scope, pull)
-    queue.cancel_superseded(scope, pull)
-    if not pull.open:
-        reruns.call_off(scope, pull)
+    _stop_what_is_unwanted(scope, pull)
     head = load_head(scope, pull)
     if diagnoses := pending_diagnoses(scope, head):
         return diagnoses + queue.launches(scope, pull)
@@ -84,6 +82,12 @@ def on_revisit(scope: Scope, task: Revisit) -> FollowUps:
     if not scope.bot.stateless and (wait := wait_to_begin(scope)):
         return put_off(scope, Revisit(scope.repo.id, task.pull), wait, TURNED_AWAY)
     return on_refresh(scope, task)
+
+
+def _stop_what_is_unwanted(scope: Scope, pull: Pull) -> None:
+    queue.cancel_superseded(scope, pull)
+    if not pull.open:
+        reruns.call_off(scope, pull)
 
 
 def _publish(scope: Scope, head: Head, summary: Summary) -> FollowUps:
