@@ -53,6 +53,16 @@ class Queued:
 
 
 @dataclass(frozen=True)
+class KeptSetup:
+    """The default branch's config and workflow files, for readers that may not ask GitHub."""
+
+    config: str
+    workflows: tuple[Blob, ...]
+    changed_at: dict[str, datetime]
+    """By path, for the workflow files that drci has seen change."""
+
+
+@dataclass(frozen=True)
 class Remarks:
     unreported_test_files: tuple[str, ...] = ()
     refused_artifacts: tuple[str, ...] = ()
@@ -89,6 +99,8 @@ MERGE_GROUP = Record("merge-group", MergeQueued)
 DEQUEUED = Record("dequeued", bool)
 # By branch: its commits, newest first.
 LINEAGE = Record("lineage", tuple[Landing, ...])
+# By branch.
+KEPT_SETUP = Record("kept-setup", KeptSetup)
 # One for each repository, and one for the App.
 RECONCILED_AT = Record("reconciled-at", datetime)
 

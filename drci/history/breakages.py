@@ -1,8 +1,9 @@
 """What fails on a branch now, and which commits can have broken it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from drci.config import Suite
 from drci.history.branch import Branch, Rank
 from drci.model import BY_NAME, Category, Failure, Job, Origin, Role, Run, Status
 from drci.verdict.bisection import streak_at
-from drci.verdict.executions import ran_through
+from drci.verdict.executions import FIRST, ran_through
 from drci.verdict.origin import causes_in
 from drci.verdict.roles import with_role
 from drci.verdict.setup import Setup
@@ -54,15 +55,15 @@ class Struck(NamedTuple):
     job: Job
 
 
-def breakages(branch: Branch, setup: Setup, *, knows_files: bool = False) -> list[Breakage]:
-    """The newest first. `knows_files` says that `setup` has all of the branch's workflows."""
+def breakages(branch: Branch, setup: Setup, changed_at: Mapping[str, datetime]) -> list[Breakage]:
+    """The newest first. `changed_at` says when workflow files last changed, by path."""
     names = islice(branch.names_that_may_fail(), MOST_JOBS)
     standing = [
         Struck(cause, failure, cast)
         for name in names
         for cause, failure, job in _standing(branch.results(name))
         if (cast := _with_role(branch, job, setup)).role is not Role.GATE
-        if not (_was_dropped(branch, job, setup, knows_files) or is_mended(branch, cause, job))
+        if not (_was_dropped(branch, job, setup, changed_at) or is_mended(branch, cause, job))
     ]
     by_cause = islice(grouped(standing, lambda each: each.cause).values(), MOST_CAUSES)
     found = [_breakage(branch, alike) for alike in by_cause]
@@ -113,14 +114,16 @@ def _run_of(branch: Branch, job: Job) -> Run | None:
     return branch.data.runs.get(job.run_id, job.attempt) if job.run_id and not job.cell else None
 
 
-def _was_dropped(branch: Branch, job: Job, setup: Setup, knows_files: bool) -> bool:
+def _was_dropped(
+    branch: Branch, job: Job, setup: Setup, changed_at: Mapping[str, datetime]
+) -> bool:
     """The config or the workflow no longer has the job."""
     if job.cell:
         suites = setup.config.suites
         return bool(suites) and not _is_in(job, suites.get(job.cell.suite))
     if not (run := _run_of(branch, job)):
         return False
-    if knows_files and run.path not in setup.unread:
+    if changed_at.get(run.path, FIRST) > run.created_at and run.path not in setup.unread:
         workflow = setup.workflow_of(run)
         if not workflow or workflow.name != run.workflow:
             return True

@@ -152,6 +152,7 @@ def test_a_job_that_the_files_no_longer_have_is_gone_before_any_run(drci, repo, 
     opened(drci, repo)
     assert len(broken(drci, repo)) == 1
     repo.push("main", {path: text})
+    land(drci, repo, 101)
     drci.wait(minutes=20)
     assert broken(drci, repo) == []
 

@@ -1,35 +1,60 @@
 """What is broken on a branch, going by what drci last read of its commits, config and workflows."""
 
 import base64
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from drci.bot.notes import CONFIG_FILE, LANDED_PULL, LINEAGE, SKIM, WORKFLOW_FILE, WORKFLOW_FILES
-from drci.config import Config, parse_config
+from drci.bot.evidence.setup import workflows_of
+from drci.bot.notes import (
+    CONFIG_FILE,
+    KEPT_SETUP,
+    LANDED_PULL,
+    LINEAGE,
+    SKIM,
+    WORKFLOW_FILE,
+    WORKFLOW_FILES,
+    KeptSetup,
+)
+from drci.bot.scope import Scope
+from drci.config import CONFIG_PATH, Config, parse_config
 from drci.history.branch import Branch
 from drci.history.breakages import Breakage, breakages
 from drci.model import Job, Origin, Status, UserError
 from drci.store import RepoStore
 from drci.verdict.setup import Setup
-from drci.workflow_files import Change, read_workflows
+from drci.workflow_files import FOLDER, Change, read_workflows
 
 
 def broken_on(data: RepoStore, name: str) -> list[Breakage]:
     """It asks GitHub nothing, and writes nothing."""
-    # A push drops these two notes, so an old one is still the best that is known.
-    blobs = data.notes.get(replace(WORKFLOW_FILES, lasts=None), name)
+    kept = data.notes.get(KEPT_SETUP, name) or KeptSetup(data.notes.get(CONFIG_FILE) or "", (), {})
     config = Config()
     with suppress(UserError):
-        config = parse_config(
-            base64.b64decode(data.notes.get(replace(CONFIG_FILE, lasts=None)) or "")
-        )
-    texts = {blob.path: data.notes.get(WORKFLOW_FILE, blob.sha) for blob in blobs or ()}
+        config = parse_config(base64.b64decode(kept.config))
+    texts = {blob.path: data.notes.get(WORKFLOW_FILE, blob.sha) for blob in kept.workflows}
     workflows = read_workflows({path: base64.b64decode(t) for path, t in texts.items() if t})
     change = Change(0, name, name, from_fork=False, files=())
     setup = Setup(change, config, workflows, unread=texts.keys() - workflows.keys())
-    found = breakages(stored_branch(data, name), setup, knows_files=bool(blobs))
+    found = breakages(stored_branch(data, name), setup, kept.changed_at)
     return [replace(each, origin=with_known_pull(data, each.origin)) for each in found]
+
+
+def keep_setup(scope: Scope, changed: Collection[str] | None = ()) -> None:
+    """`changed` are the files of a push to the default branch, or None when any may be."""
+    notes, branch = scope.data.notes, scope.repo.default_branch
+    kept = notes.get(KEPT_SETUP, branch)
+    paths = {blob.path for blob in kept.workflows} if kept else set()
+    touched = paths if changed is None else {path for path in changed if path.startswith(FOLDER)}
+    if not kept or touched or changed is None or CONFIG_PATH in changed:
+        workflows_of(scope, branch)
+        if (blobs := notes.get(WORKFLOW_FILES, branch)) is None:
+            return
+        changed_at = (kept.changed_at if kept else {}) | dict.fromkeys(touched, scope.bot.now())
+        config = base64.b64encode(scope.github.file(CONFIG_PATH) or b"").decode()
+        kept = KeptSetup(config, blobs, changed_at)
+    notes.put(KEPT_SETUP, branch, kept)
 
 
 def stored_branch(data: RepoStore, name: str) -> Branch:

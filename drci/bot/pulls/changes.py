@@ -1,5 +1,6 @@
 """What follows when a pull request, its comment or its base branch changes."""
 
+from drci.bot.evidence.broken import keep_setup
 from drci.bot.jobs import lineage
 from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD, WORKFLOW_FILES
 from drci.bot.pacing import NEW_ROLES, revisit
@@ -64,6 +65,7 @@ def on_default_branch_moved(scope: Scope, task: DefaultBranchMoved) -> FollowUps
     scope.data.notes.drop(WORKFLOW_FILES, task.repo.default_branch)
     if not scope.bot.stateless:
         lineage.follow(scope, scope.repo.default_branch)
+        keep_setup(scope, task.files)
     looks = conflicts.looks_after_push(scope, task.repo.default_branch, task.files)
     if task.files is None or any(
         file == CONFIG_PATH or file.startswith(FOLDER) for file in task.files

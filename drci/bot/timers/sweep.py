@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from drci.bot.cells import on_base
+from drci.bot.evidence.broken import keep_setup
 from drci.bot.jobs import unreadable
 from drci.bot.jobs.signatures import update_signatures
 from drci.bot.notes import RECORDS
@@ -29,6 +30,7 @@ def _records_of(pull: Pull) -> list[str]:
 
 def on_sweep_repo(scope: Scope, task: SweepRepo) -> FollowUps:
     update_signatures(scope)
+    keep_setup(scope)
     follow_ups = waivers.end_expired(scope) + unreadable.ask_for_noted(scope)
     if not scope.bot.shadow:
         follow_ups += stale.candidates(scope) + on_base.look_for_fixes(scope)
