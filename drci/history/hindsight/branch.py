@@ -38,9 +38,10 @@ class Line:
     def reverts(self) -> dict[str, Landing]:
         return reverts_in(self.commits, self.pulls)
 
-    def within_reach(self, shas: Iterable[str | None]) -> set[str]:
+    def around(self, shas: Iterable[str | None], *, back: int = 0, on: int = 0) -> set[str]:
+        """These commits, with so many before and after each."""
         places = (self.places[sha] for sha in shas if sha in self.places)
-        spans = (self.commits[max(at - REACH, 0) : at + REACH + 1] for at in places)
+        spans = (self.commits[max(at - back, 0) : at + on + 1] for at in places)
         return {commit.sha for span in spans for commit in span}
 
     def others_between(self, before: int, after: int, own: int) -> list[Landing]:

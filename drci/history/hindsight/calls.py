@@ -155,6 +155,7 @@ class Merge:
         is_flake = is_by_chance or (finding is not None and finding.reason in KNOWN_TO_FLAKE)
         if went_away and not recurs and (is_flake or not (finding or self.revert)):
             return Standing.HELD
+        caveat: Caveat | None
         if others:
             caveat = Caveat.OTHERS_LANDED
         elif not recurs and (went_away or not self.revert):

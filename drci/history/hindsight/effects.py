@@ -36,7 +36,8 @@ def _compared(old: Summary, new: Summary) -> Iterator[Difference]:
     olds, news = _by_job(old), _by_job(new)
     for job in olds | news:
         for before, after in _paired(olds.get(job, []), news.get(job, [])):
-            yield Subject.VERDICT, job, before and before.verdict, after and after.verdict
+            was, now = (each.verdict if each else None for each in (before, after))
+            yield Subject.VERDICT, job, was, now
             if before and after and before.failure.category is after.failure.category:
                 yield Subject.RULE, job, before.failure.rule, after.failure.rule
             elif before and after:

@@ -6,12 +6,12 @@ from datetime import datetime
 from functools import cache
 
 from drci.arrange import grouped
-from drci.history.hindsight.branch import Branch, Line, base_of
+from drci.history.hindsight.branch import REACH, Branch, Line, base_of
 from drci.model import Job, Landing, Status, Summary
 from drci.store import RepoStore
 from drci.verdict.joining import joined
 
-MOST_PULLS, MOST_JOBS = 200, 4000
+MOST_PULLS, MOST_JOBS = 200, 3000
 
 
 def stored_summaries(data: RepoStore, branch: str, since: datetime) -> list[Summary]:
@@ -37,6 +37,8 @@ def branches_of(
     data: RepoStore, summaries: Sequence[Summary], lineages: Mapping[str, Sequence[Landing]]
 ) -> dict[str, Branch]:
     names = {job.base_name for summary in summaries for job in summary.jobs}
+    judged = {job.base_name for s in summaries for finding in s.findings for job in finding.jobs}
+    tested_bases = [summary.base_sha for summary in summaries if summary.findings]
 
     @cache
     def is_queued(run_id: int | None, attempt: int) -> bool:
@@ -45,10 +47,15 @@ def branches_of(
 
     def branch_of(name: str, lineage: Sequence[Landing]) -> Branch:
         line = Line(lineage, [s.pull for s in summaries if base_of(s, lineages) == name])
-        shas = line.within_reach([*line.pulls, *(s.base_sha for s in summaries if s.findings)])
+        later = line.around(line.pulls, on=REACH)
+        jobs = data.jobs.on_commits(later, names)
+        # What came before matters only for a job that has failed somewhere.
+        failing = judged | {job.name for job in jobs if job.status is Status.FAILED}
+        earlier = line.around([*line.pulls, *tested_bases], back=REACH) - later
+        jobs += data.jobs.on_commits(earlier, failing)
         own = (
             job
-            for job in data.jobs.on_commits(shas, names)
+            for job in jobs
             if job.branch == name or job.is_status or is_queued(job.run_id, job.attempt)
             if not job.experiment
         )

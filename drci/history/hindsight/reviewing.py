@@ -29,7 +29,7 @@ def review(past: Past, data: RepoStore) -> Review:
         hindsight=check_calls(summaries, branches, failed),
         waste=waste_of(closed, failed),
         roles=roles_of(summaries, past.config.jobs, past.workflows),
-        effects=past.trial and effects_of(past.trial, closed),
+        effects=effects_of(past.trial, closed) if past.trial else None,
     )
 
 

@@ -88,7 +88,7 @@ def _call(review: Review, call: WrongCall) -> Json:
 
 
 def _job(job: Job | None) -> Json | None:
-    return job and {"name": plain(job.name), "url": safe_url(job.url), "sha": job.sha}
+    return {"name": plain(job.name), "url": safe_url(job.url), "sha": job.sha} if job else None
 
 
 def _cost(cost: Cost) -> Json:

@@ -85,13 +85,10 @@ def _call(review: Review, call: WrongCall) -> Iterator[str]:
     yield f"    {words.outcomes[call.outcome]} {words.caveats.get(call.caveat, '')}".rstrip()
     if call.job and call.failure:
         yield "    " + plain(f"{call.job.name}: {call.failure.text}".strip(": "), LINE_LENGTH)
-    links = {
-        "pull": call.pull.url,
-        "job": call.job and call.job.url,
-        "before": call.before and call.before.url,
-        "after": call.after and call.after.url,
-        "revert": call.revert and f"{review.repo.url}/commit/{call.revert.sha}",
-    }
+    jobs = {"job": call.job, "before": call.before, "after": call.after}
+    links = {"pull": call.pull.url, **{name: job.url for name, job in jobs.items() if job}}
+    if call.revert:
+        links["revert"] = f"{review.repo.url}/commit/{call.revert.sha}"
     for name, url in links.items():
         if address := safe_url(url):
             yield f"    {words.proofs[name] + ':':13}{address}"
