@@ -48,6 +48,12 @@ def _word(value: str) -> str:
     return value
 
 
+def _login(name: str) -> str:
+    if not re.fullmatch(r"@?[A-Za-z0-9][\w-]*(/[\w.-]+)?", name, re.ASCII):
+        raise ValueError(f"{name!r} must be a login or a team, such as @octocat or @acme/ci")
+    return name.removeprefix("@")
+
+
 def _inside_checkout(path: str) -> str:
     if path.startswith("/") or ".." in path.split("/"):
         raise ValueError("must be a relative path inside the repository")
@@ -73,6 +79,7 @@ Word = Annotated[str, AfterValidator(_word)]
 Words = Annotated[Text, BeforeValidator(_as_text)]
 Axis = Annotated[tuple[Annotated[str, BeforeValidator(_as_axis_value)], ...], Field(min_length=1)]
 Glob = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Login = Annotated[str, AfterValidator(_login)]
 Count = Annotated[int, Field(ge=0, strict=True)]
 
 
@@ -184,6 +191,12 @@ class Stale(Table):
     hold_check: StrictBool = False
 
 
+class Alerts(Table):
+    issues: StrictBool = False
+    flakes: Annotated[Count, Field(ge=1)] = 3
+    mention: Annotated[tuple[Login, ...], Field(max_length=10)] = ()
+
+
 class Config(Table):
     languages: Annotated[tuple[Literal["en", "zh"], ...], Field(min_length=1)] = ("en",)
     alias: Annotated[Word, BeforeValidator(lambda alias: str(alias).removeprefix("/"))] = "te-ci"
@@ -194,6 +207,7 @@ class Config(Table):
     jobs: Jobs = Jobs()
     retries: Retries = Retries()
     stale: Stale = Stale()
+    alerts: Alerts = Alerts()
 
     @field_validator("rules")
     @classmethod

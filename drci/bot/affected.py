@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import cache
 from uuid import uuid4
 
-from drci.bot.notes import ANCESTRY, EVIDENCE_STAMP, MERGE_GROUP, RECENT_HISTORY, SEARCHED
+from drci.bot.notes import ALERTS, ANCESTRY, EVIDENCE_STAMP, MERGE_GROUP, RECENT_HISTORY, SEARCHED
 from drci.bot.pacing import revisit
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, JudgeMergeGroup, Refresh
+from drci.bot.tasks import FollowUps, JudgeMergeGroup, Refresh, TendAlerts
 from drci.github.errors import NotFoundError
-from drci.model import Commit, Job, Run
+from drci.model import Category, Commit, Job, Run, Status
 from drci.providers.actions.jobs import COPY_OF_PULL
 from drci.verdict import age
 from drci.verdict.news import Interest, Place, Result, Stake, could_change, depends_on_place
@@ -63,7 +63,13 @@ def affected_by_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
             for stake in interest.stakes
         )
     )
-    return revisit(scope, concerned)
+    is_of_note = any(_may_be_a_trouble(scope, result) for result in results)
+    return revisit(scope, concerned) + (affected_alerts(scope) if is_of_note else [])
+
+
+def affected_alerts(scope: Scope) -> FollowUps:
+    is_wanted = not scope.bot.stateless and scope.config.alerts.issues
+    return [TendAlerts(scope.repo.id)] if is_wanted else []
 
 
 def affected_by_base_run(scope: Scope, sha: str) -> FollowUps:
@@ -75,6 +81,17 @@ def affected_by_base_run(scope: Scope, sha: str) -> FollowUps:
 def stamp_evidence(scope: Scope) -> None:
     """For a refresh that is judging now: its findings are not stored yet, so no news finds them."""
     scope.data.notes.put(EVIDENCE_STAMP, "", uuid4().hex)
+
+
+def _may_be_a_trouble(scope: Scope, result: Result) -> bool:
+    """Or the end of one."""
+    job = result.job
+    if job.branch == scope.repo.default_branch:
+        alerts = (scope.data.notes.get(ALERTS) or {}).values()
+        if job.status is Status.FAILED or any(each.gone_since is None for each in alerts):
+            return True
+    is_hardware = any(failure.category is Category.HARDWARE for failure in job.failures)
+    return is_hardware or bool(result.flaked or job.flaky_tests)
 
 
 def _known_history(scope: Scope, branch: str) -> tuple[Commit, ...]:

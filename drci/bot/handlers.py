@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from drci.bot import tasks
+from drci.bot.alerts import tend
 from drci.bot.cells import run
 from drci.bot.commands import receive
 from drci.bot.jobs import diagnose, record, reports, statuses
@@ -49,6 +50,7 @@ KINDS = {
     "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group, acts=True),
     "ReconcileRepo": Kind(tasks.ReconcileRepo, reconcile.on_reconcile_repo),
     "SweepRepo": Kind(tasks.SweepRepo, sweep.on_sweep_repo),
+    "TendAlerts": Kind(tasks.TendAlerts, tend.on_tend_alerts, acts=True),
     "Refresh": Kind(tasks.Refresh, refresh.on_refresh),
     "Revisit": Kind(tasks.Revisit, refresh.on_revisit),
     "Greet": Kind(tasks.Greet, changes.on_greet, acts=True),

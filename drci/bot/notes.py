@@ -10,12 +10,13 @@ from operator import attrgetter
 from drci.bot.tasks import MergeQueued
 from drci.github.repository import Blob
 from drci.logs.skim import Skim
-from drci.model import Commit, Coverage, Landing, Patch, Pull, QueueFailure, Staleness
+from drci.model import Alert, Commit, Coverage, Landing, Patch, Pull, QueueFailure, Staleness
 from drci.report.notices import Reply
 from drci.store.notes import Cache, Record
 
 # A webhook drops each note that lasts this long. The limit covers one that never came.
 UNTIL_A_WEBHOOK = timedelta(minutes=10)
+ALERTS_GATHER_FOR = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ UNREAD_SINCE = Record("unread-since", datetime)
 # By commit.
 MERGE_GROUP = Record("merge-group", MergeQueued)
 DEQUEUED = Record("dequeued", bool)
+# One for each repository, by the key of each trouble.
+ALERTS = Record("alerts", dict[str, Alert])
 # By branch: its commits, newest first.
 LINEAGE = Record("lineage", tuple[Landing, ...])
 # By branch.
@@ -107,6 +110,7 @@ RECONCILED_AT = Record("reconciled-at", datetime)
 # One for each repository.
 CONFIG_FILE = Cache("config", str, UNTIL_A_WEBHOOK)
 DISABLED_WORKFLOWS = Cache("disabled-workflows", tuple[str, ...], timedelta(minutes=10))
+ALERTS_DUE = Cache("alerts-due", bool, ALERTS_GATHER_FOR)
 JOB_NAMES = Cache("job-names", tuple[str, ...], timedelta(hours=1))
 # By blob.
 WORKFLOW_FILE = Cache("workflow-file", str)

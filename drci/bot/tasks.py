@@ -210,6 +210,11 @@ class SweepRepo(RepoTask):
 
 
 @dataclass(frozen=True)
+class TendAlerts(RepoTask):
+    pass
+
+
+@dataclass(frozen=True)
 class PullTask(RepoTask):
     pull: int
 
@@ -285,6 +290,8 @@ def serial_key(task: Task) -> str | None:
             return f"{task.repo.id}#{task.pull}"
         case ReadOtherCi() | JudgeMergeGroup():
             return f"{task.repo_id}@{task.sha}"
+        case TendAlerts():
+            return f"{task.repo_id}!alerts"
         case Reported():
             return f"{task.repo_id}@{task.job.sha}"
     return None
@@ -292,4 +299,4 @@ def serial_key(task: Task) -> str | None:
 
 def is_debounced(task: Task) -> bool:
     """These read all of their input when they run, so a burst of them needs only the last."""
-    return isinstance(task, Refresh | ReadOtherCi | JudgeMergeGroup)
+    return isinstance(task, Refresh | ReadOtherCi | JudgeMergeGroup | TendAlerts)

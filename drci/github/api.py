@@ -79,6 +79,12 @@ class Api:
         api._before_write = before_write
         return api
 
+    def forget_token(self) -> bool:
+        """False if no other can be had."""
+        if isinstance(self._auth, RenewableAuth):
+            self._auth.forget()
+        return isinstance(self._auth, RenewableAuth)
+
     def get(self, path: str, **query: object) -> Any:
         return self._read(path, query)[1]
 
@@ -139,8 +145,7 @@ class Api:
         if method != "GET" and self._before_write:
             self._before_write(method, path)
         status, headers, text = exchange()
-        if status == 401 and isinstance(self._auth, RenewableAuth):
-            self._auth.forget()
+        if status == 401 and self.forget_token():
             status, headers, text = exchange()
         message = _message_in(text) if status >= 400 else ""
         self.limits.learn(status, headers, message)

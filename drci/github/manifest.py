@@ -13,12 +13,14 @@ PERMISSIONS = {
     "actions": ("write", "read logs and artifacts, rerun jobs, dispatch cells"),
     "checks": ("write", "write its check, read those of other CI systems"),
     "contents": ("read", "read its config and the base's history, fetch code for cells"),
-    "issues": ("read", "hear commands, see whether a known failure's issue is open"),
+    "issues": ("write", "hear commands, see whether a known failure's issue is open, open alerts"),
     "merge_queues": ("read", "answer the merge queue"),
     "metadata": ("read", "learn a commenter's role"),
     "pull_requests": ("write", "comment and react"),
     "statuses": ("read", "read the results of other CI systems"),
 }
+# Only alerts need more, and they are off by default.
+ENOUGH = {"issues": "read"}
 EVENTS = (
     "check_run",
     "check_suite",
@@ -86,10 +88,11 @@ def convert(base_url: str, code: str) -> NewApp:
 
 
 def lacking(permissions: Mapping[str, str], events: Collection[str]) -> list[str]:
-    """What an App or an installation has not been given."""
+    """What an App or an installation has not been given, and cannot work without."""
+    needed = {name: level for name, (level, _) in PERMISSIONS.items()} | ENOUGH
     return [
         f"{name}: {level}"
-        for name, (level, _) in PERMISSIONS.items()
+        for name, level in needed.items()
         if permissions.get(name) not in (level, "write", "admin")
     ] + [f"the {event} event" for event in EVENTS if event not in events]
 

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from drci.github import payloads
 from drci.github.api import Api, Json, retry_briefly
 from drci.github.errors import NotFoundError, RefusedError
+from drci.github.issues import Issues
 from drci.github.payloads import CHECK_NAME, Comment, Divergence
 from drci.github.workflows import Workflows
 from drci.model import Commit, Landing, Pull, Repo
@@ -27,6 +28,7 @@ class Repository:
         self.api = api
         self.repo = repo
         self.path = f"/repos/{repo.name}"
+        self.issues = Issues(api, self.path)
         self.workflows = Workflows(api, self.path)
 
     def file(self, path: str, branch: str | None = None) -> bytes | None:
@@ -111,11 +113,8 @@ class Repository:
         return "triage" if found.get("role_name") == "triage" else str(found["permission"])
 
     def is_open_issue(self, number: int) -> bool:
-        try:
-            issue = self.api.get(f"{self.path}/issues/{number}")
-        except NotFoundError:
-            return False
-        return issue["state"] == "open" and "pull_request" not in issue
+        issue = self.issues.get(number)
+        return bool(issue and issue.is_open)
 
     def pull(self, number: int) -> tuple[Repo, Pull]:
         """The pull request, and the repository as it is called now."""

@@ -1,5 +1,6 @@
 """The words that every layer shares."""
 
+from drci.model.alerts import TROUBLE_DAYS, Alert, AlertState, Trouble, TroubleKind
 from drci.model.failures import (
     BY_NAME,
     INFRASTRUCTURE,
@@ -81,6 +82,9 @@ __all__ = [
     "PUSHED_CODE",
     "SUITE_PREFIX",
     "SUSPECTS_KEPT",
+    "TROUBLE_DAYS",
+    "Alert",
+    "AlertState",
     "Answer",
     "Aspect",
     "Awaited",
@@ -128,6 +132,8 @@ __all__ = [
     "Status",
     "Summary",
     "Text",
+    "Trouble",
+    "TroubleKind",
     "UserError",
     "Verdict",
     "Wait",

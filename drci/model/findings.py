@@ -148,6 +148,8 @@ class Finding:
     """How often it failed and then passed elsewhere, in `runs` recent runs."""
     runs: int = 0
     issue: int | None = None
+    alert: int | None = None
+    """The issue that drci keeps open for its cause."""
     comparison: Comparison | None = None
     also_in_pull: int | None = None
     """The pull request below in the stack, when it has this failure too."""

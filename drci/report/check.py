@@ -194,6 +194,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "jobs": [_job_json(job) for job in finding.jobs],
         "evidence": finding.proof and _job_json(finding.proof),
         "issue": finding.issue,
+        "alert": finding.alert,
         "differs_in": finding.difference and finding.difference.aspect.value,
         "pointers": [
             {"path": plain(at.path, MAX_NAME), "line": at.line} for at in finding.pointers

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from drci.model import (
+    Alert,
     Answer,
     Aspect,
     Awaited,
     Category,
     Cell,
+    Commit,
     Comparison,
     Conclusion,
     Coverage,
@@ -17,6 +20,7 @@ from drci.model import (
     Failure,
     Finding,
     Job,
+    Origin,
     Outbreak,
     Pointer,
     Provider,
@@ -29,10 +33,14 @@ from drci.model import (
     Staleness,
     Status,
     Summary,
+    Trouble,
+    TroubleKind,
     Verdict,
     Wait,
 )
+from drci.report.alerts import values_for
 from drci.report.layout import report_of_pull
+from drci.report.links import Links
 from drci.report.notices import ReplyKind
 
 SHA = "0" * 40
@@ -52,8 +60,20 @@ def sample_calls() -> Iterator[tuple[str, dict[str, object]]]:
             yield name, {"summary": summary, "report": report_of_pull(summary), "room": 8}
     yield "greeting.md.j2", {"suites": ["suite"], "summary": busy}
     yield "reminder.md.j2", {"staleness": STALENESS, "pull": PULL, "has_suites": True, "held": True}
+    for trouble in _troubles(busy.findings[0]):
+        yield "alert.md.j2", values_for(trouble, busy.repo, Links(URL))
+    yield "alert_gone.md.j2", {"alert": Alert(TroubleKind.HOST, "host", datetime.now(UTC))}
     for kind in ReplyKind:
         yield "reply.md.j2", {"kind": kind, "given": defaultdict(lambda: "value")}
+
+
+def _troubles(finding: Finding) -> list[Trouble]:
+    flake = Trouble(TroubleKind.FLAKE, "name", True, finding.failure, finding.jobs, (1,))
+    origins = (Origin(SHA, SHA, (Commit(SHA, 1),), count) for count in (1, 2))
+    return [
+        *(replace(flake, kind=kind, others=(flake,)) for kind in TroubleKind),
+        *(replace(flake, kind=TroubleKind.BREAKAGE, origin=origin) for origin in origins),
+    ]
 
 
 def _busy_summary() -> Summary:

@@ -16,7 +16,7 @@ from markupsafe import Markup
 from drci.report import markdown
 
 BUILT_IN = Path(str(files("drci_templates")))
-WORDING_FILES = ("words.j2", "comment.j2", "notices.j2")
+WORDING_FILES = ("words.j2", "comment.j2", "notices.j2", "alerts.j2")
 
 log = logging.getLogger(__name__)
 

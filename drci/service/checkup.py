@@ -24,6 +24,8 @@ from drci.settings import Settings
 from drci.store import Store
 from drci_rerun import nearest
 
+APP_SETTINGS = "under Permissions & events in the App's settings"
+
 
 @dataclass(frozen=True)
 class Result:
@@ -67,6 +69,8 @@ def _on_github(
         repo = repos.get(name.lower())
         yield (configured := _check(name, _repository, app, settings, repo))
         if repo and configured.state != "FAIL":
+            if (alerts := _check(name, _alerts, app, repo)).text:
+                yield alerts
             lines: list[str] = []
             if (jobs := _check(name, _jobs, app, settings, repo, lines)).text:
                 yield jobs
@@ -125,11 +129,10 @@ def _key(settings: Settings) -> str:
 
 def _permissions(app: App) -> str:
     found = app.description
-    where = "under Permissions & events in the App's settings"
     if lacking := manifest.lacking(found["permissions"], found["events"]):
-        raise UserError(f"the App lacks {', '.join(lacking)}; add that {where}")
+        raise UserError(f"the App lacks {', '.join(lacking)}; add that {APP_SETTINGS}")
     if surplus := manifest.surplus(found["permissions"]):
-        raise DoubtError(f"drci does not need {', '.join(surplus)}; remove that {where}")
+        raise DoubtError(f"drci does not need {', '.join(surplus)}; remove that {APP_SETTINGS}")
     return "all that drci needs, and no more"
 
 
@@ -190,6 +193,21 @@ def _repository(app: App, settings: Settings, repo: Repo | None) -> str:
             remedy = f"to give them the nodes' network, add {repo.name} to DRCI_MULTI_NODE_REPOS"
             raise DoubtError(f"{doubt}; {remedy}")
     return f"{CONFIG_PATH} is valid; {len(suites)} suite(s) on the {executor} executor"
+
+
+def _alerts(app: App, repo: Repo) -> str | None:
+    github = Repository(app.api_for(repo), repo)
+    if not parse_config(github.file(CONFIG_PATH) or b"").alerts.issues:
+        return None
+    installation = app.api.get(f"/app/installations/{repo.installation_id}")
+    if installation["permissions"].get("issues") != "write":
+        remedy = f"accept the new permissions at {installation['html_url']}"
+        if app.description["permissions"].get("issues") != "write":
+            remedy = f"add that {APP_SETTINGS}, and then {remedy}"
+        raise DoubtError(f"[alerts] opens no issue without issues: write; {remedy}")
+    if not github.api.get(github.path)["has_issues"]:
+        raise DoubtError(f"[alerts] opens no issue; turn on Issues at {repo.url}/settings")
+    return "[alerts] can open issues"
 
 
 def _jobs(app: App, settings: Settings, repo: Repo, lines: list[str]) -> None:

@@ -106,6 +106,18 @@ def test_too_many_and_too_few_permissions(github, doctor):
     assert "FAIL the App lacks actions: write, the status event;" in trouble(doctor())
 
 
+def test_alerts_say_what_to_grant(github, repo, doctor):
+    repo.push("main", {".github/drci.toml": "[alerts]\nissues = true"})
+    assert re.search("warn .*issues: write; add that under .*, and then accept", trouble(doctor()))
+    repo.installation.permissions = dict(github.app.permissions)
+    github.app.permissions["issues"] = "write"
+    assert re.search("warn .*issues: write; accept .*/settings/installations/", trouble(doctor()))
+    repo.installation.permissions, repo.has_issues = None, False
+    assert "turn on Issues at" in trouble(doctor())
+    repo.has_issues = True
+    assert {text.split()[0] for text in doctor().values()} == {"ok"}
+
+
 def test_webhooks_that_do_not_arrive(github, repo, doctor):
     for status, remedy in (401, "the same secret"), (502, "GitHub can reach it"):
         github.on_webhook = lambda *_, status=status: status

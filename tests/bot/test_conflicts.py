@@ -41,7 +41,7 @@ def test_looking_for_conflicts_is_paced_and_free_where_no_file_is_shared(drci, g
     github.requests.clear()
     commit(repo)
     drci.wait(minutes=5)
-    assert github.requests == []
+    assert [call.path for call in github.requests] == [f"/repos/{repo.full_name}/commits"]
 
 
 def test_a_conflict_is_reported_when_its_files_cannot_be_listed(drci, github, repo):

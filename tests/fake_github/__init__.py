@@ -11,7 +11,8 @@
 
 FakeGitHub(folder, enterprise=False, record=False); `enterprise` puts the API under /api/v3.
     Settings    url, web_url, app_id, private_key, webhook_secret, client_id, client_secret,
-                bot_login, app.permissions and app.events (change them at will);
+                bot_login, app.permissions and app.events (change them at will;
+                repo.installation.permissions are those that its owner has accepted, if fewer);
                 rerun_takes_cancelled (whether "re-run failed jobs" does), most_jobs_per_page
                 (a larger page of a run's jobs is a 502), quota_left (while no limit is enforced)
     Tokens      token_for(user), actions_token(repo, permissions), expire_tokens()
@@ -41,6 +42,8 @@ Pull request
     merge(), land() (ghstack), copy() (to pull-request/N), enqueue() (a merge group, with head,
     ci(), trigger(), check, destroy()), start_run(), ci(), trigger(), comment(user, body),
     comments, bot_comments, check, checks, press(identifier, user)
+Issue (in repo.issues, by number; repo.has_issues = False turns them off)
+    number, title, body, author, state, changes, close(), reopen(), delete()
 Comment: id, user, body, versions, reactions, edit(body), delete()
 Check run: status, conclusion, title, summary, text, actions, annotations, rerequest()
 Run

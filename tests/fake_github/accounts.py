@@ -78,6 +78,8 @@ class Installation:
     account: str
     repos: list = field(default_factory=list)
     suspended: bool = False
+    permissions: dict | None = None
+    """Those that its owner has accepted, while the App asks for more."""
 
 
 @dataclass

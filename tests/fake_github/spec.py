@@ -9,11 +9,12 @@ from pathlib import Path
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
-UNDESCRIBED_WEBHOOKS = ("issues-closed", "repository-privatized")
+UNDESCRIBED_WEBHOOKS = ("issues-closed", "issues-deleted", "repository-privatized")
 SPANS_SEGMENTS = ("path", "branch", "ref", "base", "head")
 # Routes of the stand-in that the descriptions, which are an excerpt, leave out.
 UNDESCRIBED = re.compile(
     r"GET .*/(git/refs?/.+|reactions|statuses/.+|rules/branches/.+)|GET /user/installations.*"
+    r"|(GET|POST) .*/issues|PATCH .*/issues/\d+"
 )
 
 

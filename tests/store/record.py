@@ -22,7 +22,7 @@ from tests.fake_github import FakeGitHub
 from tests.harness import InProcess, summaries
 
 RELEASED = Path(__file__).parent / "released"
-CONFIG = f"greeting = true\n{story.MATRIX}[stale]\nhold_check = true\n"
+CONFIG = f"greeting = true\n{story.MATRIX}[stale]\nhold_check = true\n[alerts]\nissues = true\n"
 FOR_EVER = 1000
 
 
@@ -60,6 +60,7 @@ def shape(value):
 
 
 def use_everything(github, drci):
+    github.app.permissions["issues"] = "write"
     repo = story.repo_with(github, CONFIG)
     repo.ci({"unit": None, "data": None})
     stale = go_stale(drci, repo)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from drci.bot.evidence.setup import workflows_of
+from drci.bot.jobs import lineage
 from drci.bot.notes import (
     CONFIG_FILE,
     KEPT_SETUP,
@@ -19,6 +20,7 @@ from drci.bot.notes import (
 )
 from drci.bot.scope import Scope
 from drci.config import CONFIG_PATH, Config, parse_config
+from drci.github.errors import RefusedError
 from drci.history.branch import Branch
 from drci.history.breakages import Breakage, breakages
 from drci.model import Job, Origin, Status, UserError
@@ -41,8 +43,15 @@ def broken_on(data: RepoStore, name: str) -> list[Breakage]:
     return [replace(each, origin=with_known_pull(data, each.origin)) for each in found]
 
 
-def keep_setup(scope: Scope, changed: Collection[str] | None = ()) -> None:
+def keep_up(scope: Scope, changed: Collection[str] | None = ()) -> None:
     """`changed` are the files of a push to the default branch, or None when any may be."""
+    # An empty repository has no commits to list, and a branch may have been renamed.
+    with suppress(RefusedError):
+        lineage.follow(scope, scope.repo.default_branch)
+        _keep_setup(scope, changed)
+
+
+def _keep_setup(scope: Scope, changed: Collection[str] | None) -> None:
     notes, branch = scope.data.notes, scope.repo.default_branch
     kept = notes.get(KEPT_SETUP, branch)
     paths = {blob.path for blob in kept.workflows} if kept else set()

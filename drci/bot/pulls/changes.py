@@ -1,7 +1,7 @@
 """What follows when a pull request, its comment or its base branch changes."""
 
-from drci.bot.evidence.broken import keep_setup
-from drci.bot.jobs import lineage
+from drci.bot.affected import affected_alerts
+from drci.bot.evidence.broken import keep_up
 from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD, WORKFLOW_FILES
 from drci.bot.pacing import NEW_ROLES, revisit
 from drci.bot.pulls import conflicts, publish
@@ -64,13 +64,12 @@ def on_default_branch_moved(scope: Scope, task: DefaultBranchMoved) -> FollowUps
     scope.data.notes.drop(CONFIG_FILE)
     scope.data.notes.drop(WORKFLOW_FILES, task.repo.default_branch)
     if not scope.bot.stateless:
-        lineage.follow(scope, scope.repo.default_branch)
-        keep_setup(scope, task.files)
+        keep_up(scope, task.files)
     looks = conflicts.looks_after_push(scope, task.repo.default_branch, task.files)
     if task.files is None or any(
         file == CONFIG_PATH or file.startswith(FOLDER) for file in task.files
     ):
-        looks += _refreshes_of_held_pulls(scope)
+        looks += _refreshes_of_held_pulls(scope) + affected_alerts(scope)
     return looks + [Refresh(scope.repo.id, n) for n in task.landed_pulls if scope.data.pulls.get(n)]
 
 

@@ -14,6 +14,7 @@ from drci.bot.jobs.reread import to_go_on
 from drci.bot.notes import AWAITS_OTHER_CI, EVIDENCE_STAMP, FETCHED_HEAD, OWED_AT, SYNCED, Remarks
 from drci.bot.pacing import TURNED_AWAY, put_off, wait_to_begin
 from drci.bot.pulls import (
+    alert_links,
     conflicts,
     doubts,
     earlier_heads,
@@ -54,14 +55,14 @@ def on_refresh(scope: Scope, task: Refresh) -> FollowUps:
 
     started = _act(scope, assessed) if pull.open and not scope.bot.shadow else Started()
     held = stale.hold(scope, head, head.running or started.running)
-    summary = summarise(scope, assessed, remarks, started, held)
+    summary = alert_links.with_alerts(scope, summarise(scope, assessed, remarks, started, held))
     summary, pointers_are_late = pointers.with_pointers(scope, summary)
     follow_ups = more_reading + queue.launches(scope, pull)
     if (later := urgency.held_back(scope, last, summary)) is not None:
         return follow_ups + later
     scope.data.pulls.save_summary(summary)
     if not scope.bot.shadow:
-        follow_ups += _publish(scope, head, summary)
+        follow_ups += _publish(scope, head, summary) + alert_links.news(scope, last, summary)
         pointers_are_late |= pointers.annotate(scope, summary)
 
     if _may_have_missed_news(scope, summary, last, stamp):

@@ -2,8 +2,9 @@
 
 from datetime import timedelta
 
+from drci.bot.affected import affected_alerts
 from drci.bot.cells import on_base
-from drci.bot.evidence.broken import keep_setup
+from drci.bot.evidence.broken import keep_up
 from drci.bot.jobs import unreadable
 from drci.bot.jobs.signatures import update_signatures
 from drci.bot.notes import RECORDS
@@ -30,8 +31,10 @@ def _records_of(pull: Pull) -> list[str]:
 
 def on_sweep_repo(scope: Scope, task: SweepRepo) -> FollowUps:
     update_signatures(scope)
-    keep_setup(scope)
+    keep_up(scope)
     follow_ups = waivers.end_expired(scope) + unreadable.ask_for_noted(scope)
     if not scope.bot.shadow:
-        follow_ups += stale.candidates(scope) + on_base.look_for_fixes(scope)
+        follow_ups += (
+            stale.candidates(scope) + on_base.look_for_fixes(scope) + affected_alerts(scope)
+        )
     return follow_ups

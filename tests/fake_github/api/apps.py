@@ -45,8 +45,9 @@ def get_repo_installation(call):
 def create_token(call, number):
     installation, app, asked = _installation(call, number), call.github.app, call.request.json
     _refuse_if_suspended(installation)
-    permissions = asked.get("permissions") or app.permissions
-    if not all(covers(app.permissions.get(name), level) for name, level in permissions.items()):
+    granted = installation.permissions or app.permissions
+    permissions = asked.get("permissions") or granted
+    if not all(covers(granted.get(name), level) for name, level in permissions.items()):
         raise Refusal(422, "The permissions requested are not granted to this installation.")
     reach = installation.repos
     if only := {*asked.get("repositories", []), *asked.get("repository_ids", [])}:

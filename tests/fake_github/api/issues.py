@@ -4,6 +4,7 @@ from tests.fake_github.accounts import covers
 from tests.fake_github.api.routing import in_repo, invalid
 from tests.fake_github.clock import stamp
 from tests.fake_github.payloads import issues, repos
+from tests.fake_github.story.issues import Issue
 from tests.fake_github.web import Refusal, Response, found
 
 READ = "issues:read pull_requests:read"
@@ -81,9 +82,62 @@ def list_pull_commits(call, number):
     return call.page(pull.tip.since(pull.base_tip)[:250], lambda c: repos.commit(call.repo, c))
 
 
+def _issue(call, number, level):
+    issue = _allow(call, found(call.repo.issues.get(number)), level)
+    if issue.deleted:
+        raise Refusal(410, "This issue was deleted")
+    if not issue.is_pull:
+        _refuse_without_issues(call)
+    return issue
+
+
+def _refuse_without_issues(call):
+    if not call.repo.has_issues:
+        raise Refusal(410, "Issues are disabled for this repo")
+
+
+def _title(call):
+    title = call.request.json.get("title")
+    if not isinstance(title, str) or not title.strip():
+        raise invalid('"title" wasn\'t supplied.')
+    if len(title) > 256:
+        problem = "title is too long (maximum is 256 characters)"
+        error = {"resource": "Issue", "code": "custom", "field": "title", "message": problem}
+        raise Refusal(422, "Validation Failed", errors=[error])
+    return title
+
+
+@in_repo.add("GET", "/issues", READ)
+def list_issues(call):
+    state = call.query.get("state", "open")
+    listed = [i for i in call.repo.issues.values() if state in ("all", i.state) and not i.deleted]
+    return call.page(call.matching(reversed(listed), creator=lambda i: i.author), issues.issue)
+
+
+@in_repo.add("POST", "/issues", "issues:write")
+def create_issue(call):
+    _refuse_without_issues(call)
+    body = _body(call) if call.request.json.get("body") else ""
+    return Response(201, issues.issue(Issue(call.repo, _title(call), body, call.caller.login)))
+
+
+@in_repo.add("PATCH", "/issues/{number#}", WRITE)
+def update_issue(call, number):
+    issue, fields = _issue(call, number, "write"), call.request.json
+    issue.title = _title(call) if "title" in fields else issue.title
+    issue.body = _body(call) if fields.get("body") else issue.body
+    issue.updated_at = call.github.now()
+    issue.changes.append(fields)
+    if fields.get("state") == "closed" and issue.state == "open":
+        issue.close(call.caller.login)
+    elif fields.get("state") == "open":
+        issue.reopen()
+    return issues.issue(issue)
+
+
 @in_repo.add("GET", "/issues/{number#}", READ)
 def get_issue(call, number):
-    return issues.issue(_allow(call, found(call.repo.issues.get(number)), "read"))
+    return issues.issue(_issue(call, number, "read"))
 
 
 @in_repo.add("GET", "/issues/{number#}/comments", READ)

@@ -70,7 +70,7 @@ def installation(github, installation):
         "access_tokens_url": f"{github.url}/app/installations/{installation.id}/access_tokens",
         "repositories_url": f"{github.url}/installation/repositories",
         "html_url": f"{github.web_url}/settings/installations/{installation.id}",
-        "permissions": github.app.permissions,
+        "permissions": installation.permissions or github.app.permissions,
         "events": github.app.events,
         "single_file_name": None,
         "suspended_at": stamp(github.now()) if installation.suspended else None,

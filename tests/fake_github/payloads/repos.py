@@ -38,7 +38,7 @@ def repository(repo):
         "default_branch": repo.default_branch,
         "url": repo.url,
         "html_url": repo.html_url,
-        "has_issues": True,
+        "has_issues": repo.has_issues,
         "topics": [],
     }
 

@@ -14,6 +14,9 @@ class Issue:
         self.state, self.closed_at = "open", None
         self.created_at = self.updated_at = self.github.now()
         self._comments = []
+        self.changes = []
+        """The fields of each update through the API."""
+        self.deleted = False
         repo.issues[self.number] = self
 
     @property
@@ -40,11 +43,16 @@ class Issue:
         return comment
 
     @atomic
-    def close(self):
+    def close(self, by="maintainer"):
         self.state = "closed"
         self.closed_at = self.updated_at = self.github.now()
         if not self.is_pull:
-            self.repo.emit("issues", "closed", "maintainer", issue=payloads.issues.issue(self))
+            self.repo.emit("issues", "closed", by, issue=payloads.issues.issue(self))
+
+    @atomic
+    def delete(self):
+        self.deleted = True
+        self.repo.emit("issues", "deleted", "maintainer", issue=payloads.issues.issue(self))
 
     @atomic
     def reopen(self):

@@ -24,6 +24,7 @@ class Repo:
         self.installation = None
         self.mergeable_lag = 0
         self.former_names, self.statuses = [], []
+        self.has_issues = True
         self.issues, self.comments, self.check_runs, self.runs, self.forks = {}, {}, {}, {}, {}
         self.jobs, self.artifacts = {}, {}
         self.required_checks, self.disabled_workflows = {}, set()

@@ -79,7 +79,7 @@ def read_everything(api, repo, pull, run):
         rules/branches/main
         git/ref/heads/main commits commits/{sha} commits/{repo.pulls[0].merged_as.sha}/pulls
         compare/main...{sha} pulls?state=all pulls/1 pulls/{number} pulls/1/files pulls/1/commits
-        issues/2 issues/{number} issues/{number}/comments issues/comments/{comment.id}
+        issues issues/2 issues/{number} issues/{number}/comments issues/comments/{comment.id}
         issues/comments/{comment.id}/reactions check-runs/{job} check-runs/{job}/annotations
         commits/{sha}/check-runs commits/{sha}/status commits/{sha}/statuses statuses/{sha}
         actions/runs actions/runs/{run.id} actions/runs/{run.id}/jobs?filter=all
@@ -124,6 +124,8 @@ def test_every_route_and_webhook_fits_the_descriptions(github, repo, api):
     pull = repo.open_pull({"d.py": "d\n"})
     person = session(github.token_for("maintainer"))
     person.post(f"{repo.url}/statuses/{pull.head}", json={"state": "pending"})
+    issue = person.post(f"{repo.url}/issues", json={"title": "Broken"}).json()
+    person.patch(issue["url"], json={"state": "closed"}).raise_for_status()
     person.get(f"{github.url}/user")
     person.get(f"{github.url}/user/installations")
     person.get(f"{github.url}/user/installations/{repo.installation.id}/repositories")

@@ -1,0 +1,1 @@
+"""One GitHub issue for each lasting trouble of a repository."""

@@ -1,0 +1,222 @@
+"""With `[alerts] issues = true`, each lasting trouble has one issue."""
+
+import re
+
+import pytest
+
+from tests.bot.stories import (
+    NO_RETRIES,
+    ORDER,
+    SHAPES,
+    check_json,
+    commit,
+    configure,
+    failing_pull,
+    flake,
+    open_pull,
+    pytest_log,
+)
+from tests.harness import summary
+from tests.pages.stories import HARDWARE, writes
+from tests.report.stories import read
+
+ALERTS = f"{NO_RETRIES}[alerts]\nissues = true\n"
+
+
+@pytest.fixture
+def repo(github, repo):
+    github.app.permissions["issues"] = "write"
+    configure(repo, ALERTS)
+    repo.ci({"unit": None})
+    return repo
+
+
+def issues(repo, state=None):
+    own = (each for each in repo.issues.values() if each.author == repo.github.bot_login)
+    return [each for each in own if state in (None, each.state)]
+
+
+def land(drci, repo, log, **others):
+    drci.wait(minutes=10)
+    commit(repo, {"unit": log, **others})
+    drci.settle()
+
+
+def state_changes(issue):
+    return [each["state"] for each in issue.changes if "state" in each]
+
+
+def test_a_breakage_has_one_issue_from_its_start_to_its_fix(drci, repo):
+    culprit = open_pull(repo)
+    culprit.merge()
+    repo.ci({"unit": SHAPES})
+    drci.settle()
+    (issue,) = issues(repo)
+    assert issue.title == "main is broken: tests/test_train.py::test_shapes"
+    assert f"/pull/{culprit.number})" in issue.body and "shapes do not align" in issue.body
+    assert "@" not in issue.body
+
+    held, guilty = failing_pull(repo, SHAPES), failing_pull(repo, ORDER)
+    drci.wait(minutes=1)
+    assert issue.html_url in summary(held) and issue.html_url not in summary(guilty)
+    assert check_json(held)["findings"][0]["alert"] == issue.number
+    assert held.html_url in issue.body and guilty.html_url not in issue.body
+
+    land(drci, repo, SHAPES, gpu=SHAPES)
+    assert "`CI / gpu`" in issue.body
+    edits = len(issue.changes)
+    drci.sweep()
+    assert len(issue.changes) == edits
+
+    land(drci, repo, None, gpu=None)
+    assert issues(repo) == [issue] and issue.state == "closed"
+    assert "no longer" in issue.body and "shapes do not align" in issue.body
+    assert issue.html_url not in summary(held) and not issue.comments
+
+
+def test_a_pull_request_that_was_already_held_up_gets_the_link(drci, repo):
+    configure(repo, NO_RETRIES)
+    land(drci, repo, SHAPES)
+    held = failing_pull(repo, SHAPES)
+    drci.sweep()
+    assert not issues(repo)
+    configure(repo, ALERTS + 'mention = ["@acme/ci", "maintainer"]')
+    drci.sweep()
+    (issue,) = issues(repo)
+    assert issue.html_url in summary(held) and issue.body.endswith("@acme/ci @maintainer")
+
+
+def test_an_optional_job_breaks_nothing(drci, repo):
+    configure(repo, ALERTS + '[jobs]\noptional = ["CI / nightly"]')
+    land(drci, repo, None, nightly=SHAPES)
+    drci.sweep()
+    assert not issues(repo)
+
+
+def test_a_host_with_faults_in_two_pull_requests(drci, repo):
+    pulls = [open_pull(repo) for _ in range(3)]
+    for pr, host, count in zip(pulls, ("gpu-17", "gpu-03", "gpu-17"), (0, 0, 1), strict=True):
+        pr.ci({"unit": HARDWARE}, runner=host)
+        drci.wait(days=2)
+        assert len(issues(repo)) == count
+    (issue,) = issues(repo)
+    assert issue.title == "Hardware faults on gpu-17"
+    assert [issue.html_url in summary(pr) for pr in pulls] == [True, False, True]
+
+    drci.wait(days=3)
+    drci.sweep()
+    assert issue.state == "open"
+    drci.wait(days=3)
+    drci.sweep()
+    assert issue.state == "closed"
+
+
+def test_a_test_whose_flakes_pass_the_threshold(drci, repo):
+    for count in (0, 0, 1, 1):
+        flake(open_pull(repo).ci({"unit": ORDER}))
+        drci.wait(hours=1)
+        assert len(issues(repo)) == count
+    (issue,) = issues(repo)
+    assert issue.title == "Flaky: tests/test_train.py::test_order"
+    assert "4 commits" in issue.body
+    struck = failing_pull(repo, ORDER)
+    land(drci, repo, ORDER)
+    assert issue.html_url in summary(struck) and issues(repo) == [issue]
+
+    land(drci, repo, None)
+    drci.wait(days=8)
+    drci.sweep()
+    assert issue.state == "closed"
+
+
+def test_a_flapping_job_has_one_issue_that_stays_open(drci, repo):
+    for _ in range(6):
+        land(drci, repo, SHAPES)
+        land(drci, repo, None)
+    (issue,) = issues(repo)
+    assert state_changes(issue) == ["closed", "open"] and "a day" in issue.body
+    drci.wait(days=1)
+    drci.sweep()
+    assert issue.state == "closed" and issue.body.count("no longer") == 1
+
+
+def test_twenty_causes_at_once_make_six_issues(drci, repo):
+    names = [f"test_{letter}" for letter in "abcdefghijklmnopqrst"]
+    logs = {name: pytest_log(**{name: f"KeyError: '{name}'"}) for name in names}
+    land(drci, repo, None, **logs)
+    *own, overflow = issues(repo)
+    assert len(own) == 5 and overflow.title == "More CI troubles than have an issue"
+    told = " ".join([*(each.title for each in own), overflow.body])
+    assert sorted(re.findall(r"::(test_\w)\b", told)) == names
+
+    land(drci, repo, None, **dict.fromkeys(names))
+    assert len(issues(repo)) == 6 and not issues(repo, "open")
+
+
+@pytest.mark.parametrize("dismiss", ["close", "delete"])
+def test_an_issue_that_a_person_ended_stays_so_until_the_cause_returns(drci, repo, dismiss):
+    land(drci, repo, SHAPES)
+    (issue,) = issues(repo)
+    getattr(issue, dismiss)()
+    for log in (SHAPES, None, SHAPES, None):
+        land(drci, repo, log)
+        drci.sweep()
+    assert issues(repo) == [issue] and not issue.changes
+
+    drci.wait(days=2)
+    drci.sweep()
+    land(drci, repo, SHAPES)
+    (current,) = (each for each in issues(repo, "open") if not each.deleted)
+    assert (current is issue) == (dismiss == "close")
+
+
+def test_a_lost_answer_makes_no_second_issue(github, drci, repo):
+    github.fail("POST", "/issues$", 502, after_effect=True)
+    land(drci, repo, SHAPES)
+    drci.wait(minutes=5)
+    (issue,) = issues(repo)
+    land(drci, repo, None)
+    assert issue.state == "closed"
+
+
+def test_a_strangers_issue_with_our_marker_is_not_taken_for_ours(github, drci, repo):
+    land(drci, repo, SHAPES)
+    (ours,) = issues(repo)
+    other = github.create_repo("acme/other", {".github/drci.toml": ALERTS})
+    github.expire_tokens()
+    forged = other.open_issue()
+    forged.body = ours.body
+    land(drci, other, SHAPES)
+    assert len(issues(other)) == 1 and not forged.changes
+
+
+def test_an_installation_without_the_permission_goes_on_working(github, drci, repo, caplog):
+    github.app.permissions["issues"] = "read"
+    github.expire_tokens()
+    land(drci, repo, SHAPES)
+    held = failing_pull(repo, SHAPES)
+    drci.sweep()
+    assert held.check.conclusion == "success" and not issues(repo)
+    assert "drci doctor" in caplog.text
+
+    github.app.permissions["issues"] = "write"
+    drci.sweep()
+    assert issues(repo)[0].html_url in summary(held)
+
+
+def test_shadow_mode_opens_none(github, start_drci, repo):
+    drci = start_drci(shadow=True)
+    land(drci, repo, SHAPES)
+    drci.sweep()
+    assert not writes(github)
+
+
+def test_names_that_strangers_wrote_stay_text(drci, repo):
+    configure(repo, 'languages = ["en", "zh"]\n' + ALERTS)
+    for _ in range(2):
+        open_pull(repo).ci({"@boss [x](http://a.b) #1": HARDWARE}, runner="@boss <b>`" + "x" * 300)
+    drci.wait(minutes=1)
+    (issue,) = issues(repo)
+    assert "@" not in issue.title and "硬件" in issue.body
+    shown = read(issue.body)
+    assert "@" not in shown.prose and all(url.startswith(repo.html_url) for url in shown.links)
