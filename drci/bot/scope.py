@@ -2,7 +2,7 @@
 
 import base64
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
@@ -57,6 +57,9 @@ class Bot:
     """Judge, but write nothing to GitHub and run nothing."""
     stateless: bool = False
     """The store is forgotten when this process ends."""
+    remarks: bool = True
+    """Download artifacts for what changes no verdict, such as coverage."""
+    systems: Sequence[type[CiSystem]] = field(default_factory=lambda: SYSTEMS)
     _executors: dict[str, Executor] = field(default_factory=dict)
 
     @property
@@ -123,7 +126,8 @@ class Scope:
     @property
     def systems(self) -> list[CiSystem]:
         """Those that the operator has set up."""
-        return [system(self.access) for system in SYSTEMS if system.is_set_up(self.bot.settings)]
+        known, settings = self.bot.systems, self.bot.settings
+        return [system(self.access) for system in known if system.is_set_up(settings)]
 
     def system(self, provider: str) -> CiSystem:
         named = (system for system in self.systems if system.name == provider)

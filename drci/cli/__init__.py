@@ -18,6 +18,7 @@ SUBCOMMANDS = (
     "watch",
     "report",
     "pr",
+    "replay",
     "serve",
     "worker",
     "doctor",

@@ -32,14 +32,15 @@ def pr(pull: str, post: bool, roles: bool) -> None:
     """
     with loading():
         from drci.bot.standalone import one_pull
-        from drci.cli.with_token import bot_in
+        from drci.cli.with_token import bot_in, check_host
         from drci.github.errors import NotFoundError
         from drci.report.comment import SUMMARY_MARKER
         from drci.report.roles import role_lines
         from drci.settings import load_settings
 
     settings = load_settings()
-    name, number = _parse(pull, settings.web_url)
+    host, name, number = _parse(pull)
+    check_host(host, settings.web_url)
     with bot_in(name, settings, PERMISSIONS) as (bot, repo):
         try:
             summary, body = one_pull.summarise(bot, repo, number)
@@ -71,13 +72,8 @@ def _print(markdown: str) -> None:
     return Console().print(Markdown(opened.replace("<br>", " · ")))
 
 
-def _parse(text: str, web_url: str) -> tuple[str, int]:
+def _parse(text: str) -> tuple[str | None, str, int]:
     found = SHORT.fullmatch(text.strip()) or ADDRESS.fullmatch(text.strip())
     if not found:
         raise UserError(f"{text!r} names no pull request; write OWNER/REPO#N, or give its URL")
-    host, ours = found.groupdict().get("host", "").lower(), web_url.partition("://")[2].lower()
-    if host and host != ours:
-        is_cloud = host == "github.com" or host.endswith(".ghe.com")
-        api = f"https://api.{host}" if is_cloud else f"https://{host}/api/v3"
-        raise UserError(f"the token is sent only to {ours}; for {host}, set DRCI_GITHUB_URL={api}")
-    return found["name"], int(found["number"])
+    return found.groupdict().get("host"), found["name"], int(found["number"])

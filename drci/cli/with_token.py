@@ -1,4 +1,4 @@
-"""What `drci pr` and the Action share: a bot made from GITHUB_TOKEN, and its errors as lines."""
+"""What the commands that work from GITHUB_TOKEN share: their access, and its errors as lines."""
 
 import logging
 import os
@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from drci.bot.scope import Bot, utc_now
+from drci.github.api import Api
 from drci.github.errors import NotFoundError, RefusedError, UnavailableError
 from drci.github.token import TokenOwner
 from drci.model import Repo, UserError
@@ -18,15 +19,22 @@ from drci.store import Store
 
 @contextmanager
 def bot_in(name: str, settings: Settings, permissions: str) -> Iterator[tuple[Bot, Repo]]:
-    """`permissions` is the remedy for a token that may not do what is asked."""
     check_templates(settings.templates_dir)
-    logging.basicConfig(format="drci: %(message)s")
-    owner = TokenOwner(settings.github_url, _token())
-    try:
-        repo = _repo(owner, name, settings)
+    owner = TokenOwner(Api.with_token(settings.github_url, token()))
+    with repo_named(name, owner, settings, permissions) as repo:
         bot = Bot(Store("sqlite://", utc_now), owner, settings, stateless=True)
         bot.store.save_repo(repo)
         yield bot, repo
+
+
+@contextmanager
+def repo_named(
+    name: str, owner: TokenOwner, settings: Settings, permissions: str
+) -> Iterator[Repo]:
+    """`permissions` is the remedy for a token that may not do what is asked."""
+    logging.basicConfig(format="drci: %(message)s")
+    try:
+        yield _repo(owner, name, settings)
     except UnavailableError as error:
         minutes = f"try again in {error.retry_after // 60 + 1:.0f} min"
         remedy = minutes if error.retry_after else "check the network and DRCI_GITHUB_URL"
@@ -36,12 +44,21 @@ def bot_in(name: str, settings: Settings, permissions: str) -> Iterator[tuple[Bo
         raise UserError(printable(f"{settings.web_url} refused ({error}); {remedy}")) from None
 
 
-def _token() -> str:
-    token = os.environ.get("GITHUB_TOKEN", "").strip()
-    if not re.fullmatch(r"[!-~]+", token):
-        problem = "is not a token" if token else "is not set"
+def check_host(host: str | None, web_url: str) -> None:
+    """For the host of an address that the user gave."""
+    host, ours = (host or "").lower(), web_url.partition("://")[2].lower()
+    if host and host != ours:
+        is_cloud = host == "github.com" or host.endswith(".ghe.com")
+        api = f"https://api.{host}" if is_cloud else f"https://{host}/api/v3"
+        raise UserError(f"the token is sent only to {ours}; for {host}, set DRCI_GITHUB_URL={api}")
+
+
+def token() -> str:
+    given = os.environ.get("GITHUB_TOKEN", "").strip()
+    if not re.fullmatch(r"[!-~]+", given):
+        problem = "is not a token" if given else "is not set"
         raise UserError(f"GITHUB_TOKEN {problem}; try: export GITHUB_TOKEN=$(gh auth token)")
-    return token
+    return given
 
 
 def _repo(owner: TokenOwner, name: str, settings: Settings) -> Repo:

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -16,6 +17,7 @@ from prometheus_client import Counter
 from tenacity import retry, retry_if_exception, stop_after_attempt, wait_exponential
 
 from drci.github import answers
+from drci.github.downloads import download
 from drci.github.errors import NotFoundError, RefusedError, UnavailableError
 from drci.github.limits import Limits
 
@@ -112,9 +114,13 @@ class Api:
                     raise
         return items
 
-    def location(self, path: str) -> str:
-        """Where a download redirects to. That URL is signed, and must get no token."""
-        return str(self._read(path, {})[0]["location"])
+    @retry_briefly
+    def save(self, path: str, file: Path, limit: int) -> bool:
+        """Downloads at most `limit` bytes, and says whether that was all.
+
+        GitHub redirects to a signed URL, which must get no token.
+        """
+        return download(self._read(path, {})[0]["location"], file, limit)
 
     def write(self, method: str, path: str, body: Json | None = None) -> Any:
         return self._parsed(self._send(method, path, {}, body, {})[2])

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 import requests
 
-from drci.github.api import TIMEOUT_SECONDS
 from drci.github.deadline import LONGEST_SECONDS, Deadline, TooSlowError, in_time
 from drci.github.errors import NotFoundError, UnavailableError
 
+SILENCE_SECONDS = 20
 MEGABYTE = 1_000_000
 LOG_HEAD_BYTES = 8 * MEGABYTE
 LOG_TAIL_BYTES = 120 * MEGABYTE
@@ -27,7 +27,7 @@ def download(url: str, path: Path, limit: int) -> bool:
             in_time(host) as deadline,
             # Without an `auth`, requests would send credentials that it finds in ~/.netrc.
             deadline.session.get(
-                url, stream=True, timeout=TIMEOUT_SECONDS, auth=lambda request: request
+                url, stream=True, timeout=SILENCE_SECONDS, auth=lambda request: request
             ) as answer,
         ):
             if answer.status_code in (404, 410):

@@ -12,8 +12,8 @@ INSTALLATION_TOKEN = "ghs_"
 
 
 class TokenOwner:
-    def __init__(self, base_url: str, token: str) -> None:
-        self.api = Api.with_token(base_url, token)
+    def __init__(self, api: Api) -> None:
+        self.api = api
 
     @cached_property
     def login(self) -> str:

@@ -7,8 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from drci.arrange import grouped
-from drci.github.api import Api, Json, retry_briefly
-from drci.github.downloads import download
+from drci.github.api import Api, Json
 from drci.github.errors import RefusedError
 from drci.github.payloads import (
     ActionsJob,
@@ -79,14 +78,11 @@ class Workflows:
             if not each["expired"] and each["created_at"]
         ]
 
-    @retry_briefly
     def save_log(self, job_id: int, path: Path, limit: int) -> bool:
-        return download(self._api.location(f"{self._path}/jobs/{job_id}/logs"), path, limit)
+        return self._api.save(f"{self._path}/jobs/{job_id}/logs", path, limit)
 
-    @retry_briefly
     def save_artifact(self, artifact_id: int, path: Path, limit: int) -> bool:
-        url = self._api.location(f"{self._path}/artifacts/{artifact_id}/zip")
-        return download(url, path, limit)
+        return self._api.save(f"{self._path}/artifacts/{artifact_id}/zip", path, limit)
 
     def rerun_job(self, job_id: int) -> None:
         self._api.write("POST", f"{self._path}/jobs/{job_id}/rerun")

@@ -1,0 +1,168 @@
+"""What happened in a repository, in order: the news that the App would have had."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from drci.bot.standalone.replay.branches import TICK
+from drci.bot.standalone.replay.history import History
+from drci.bot.standalone.replay.progress import Progress
+from drci.bot.standalone.replay.pulls import PastPull
+from drci.bot.standalone.replay.runs import SECOND, Attempt
+from drci.github.api import Json, ServerError
+from drci.github.errors import NotFoundError
+from drci.github.payloads import Comment, comment_of, time_of
+
+# Runs that no replayed verdict rests on directly, but that may show a flake or an outbreak.
+OTHER_RUNS_FOR_EACH_PULL, FEWEST_OTHER_RUNS = 3, 150
+BASE_RUNS_AFTER_THE_LAST_CLOSING = 60
+
+
+@dataclass(frozen=True)
+class PullMoved:
+    at: datetime
+    number: int
+
+
+@dataclass(frozen=True)
+class RunMoved:
+    at: datetime
+    run: Json
+
+
+@dataclass(frozen=True)
+class JobEnded:
+    at: datetime
+    job: Json
+
+
+@dataclass(frozen=True)
+class OtherCiReported:
+    at: datetime
+    sha: str
+
+
+@dataclass(frozen=True)
+class Remarked:
+    at: datetime
+    number: int
+    comment: Comment
+
+
+@dataclass(frozen=True)
+class Closing:
+    at: datetime
+    pull: PastPull
+
+
+News = PullMoved | RunMoved | JobEnded | OtherCiReported | Remarked | Closing
+
+
+def timeline(history: History, progress: Progress) -> list[News]:
+    """The order of these lists decides between what has the same time."""
+    judged = (history.pulls[number] for number in history.judged)
+    closings = [Closing(pull.moment, pull) for pull in judged if pull.moment]
+    runs = _runs_to_follow(history, max(each.at for each in closings), progress)
+    attempts = list(_attempts(history, runs, progress))
+    comments = list(_comments(history, attempts, progress))
+    moments = sorted(each.at for each in (*closings, *comments))
+    news: list[News] = [
+        *(each for pull in history.pulls.values() for each in _of_pull(pull, moments[-1])),
+        *(each for attempt in attempts for each in _of_attempt(attempt, moments)),
+        *(OtherCiReported(at, sha) for sha, times in history.other_ci.items() for at in set(times)),
+        *comments,
+        *closings,
+    ]
+    return sorted(news, key=lambda each: each.at)
+
+
+def _runs_to_follow(history: History, end: datetime, progress: Progress) -> list[Json]:
+    """Each costs a request. Those that are left out are still read if a verdict asks for them."""
+    pulls = [history.pulls[number] for number in history.judged]
+    last_heads = {pull.listed["head"]["sha"] for pull in pulls}
+    # By earlier head, the workflows that the last head ran again.
+    repeated = {
+        sha: {(run["path"], run["event"]) for run in history.runs.on(pull.listed["head"]["sha"])}
+        for pull in pulls
+        for _, sha in pull.heads
+    }
+    on_base = {commit.sha for branch in history.branches.values() for commit in branch.line}
+    needed, others, later = list[Json](), list[Json](), list[Json]()
+    for run in history.runs.all:
+        at, sha = time_of(run["created_at"]), run["head_sha"]
+        if at > end:
+            later += [run] if sha in on_base else []
+        elif sha in last_heads or (sha in on_base and at >= history.start):
+            needed.append(run)
+        elif sha in repeated and (_failed(run) or (run["path"], run["event"]) not in repeated[sha]):
+            needed.append(run)
+        else:
+            others.append(run)
+    room = max(FEWEST_OTHER_RUNS, OTHER_RUNS_FOR_EACH_PULL * len(history.replayed))
+    others.sort(key=lambda run: (_failed(run), run["created_at"]), reverse=True)
+    if left_out := sum(map(_failed, others[room:])):
+        progress.say(
+            f"to save requests, {left_out} failed runs of other pull requests and of earlier weeks "
+            "are not read, so some flakes may not be known"
+        )
+    return [*needed, *others[:room], *later[:BASE_RUNS_AFTER_THE_LAST_CLOSING]]
+
+
+def _failed(run: Json) -> bool:
+    """In some attempt, as far as can be told without asking."""
+    return run.get("run_attempt", 1) > 1 or run["conclusion"] in ("failure", "timed_out")
+
+
+def _attempts(history: History, runs: Sequence[Json], progress: Progress) -> Iterator[Attempt]:
+    for run in progress.through("listing jobs", runs):
+        try:
+            yield from history.runs.attempts(run)
+        except (NotFoundError, ServerError) as error:
+            progress.say(f"the run {run['html_url']} is left out: {error}")
+
+
+def _of_pull(pull: PastPull, end: datetime) -> Iterator[PullMoved]:
+    times = [at for at, _ in pull.heads] + ([pull.moment + TICK] if pull.moment else [])
+    return (PullMoved(at, pull.number) for at in times if at <= end + TICK)
+
+
+def _of_attempt(attempt: Attempt, moments: Sequence[datetime]) -> Iterator[News]:
+    """Its start and its single jobs matter only if something is judged before it ends."""
+
+    def matters(at: datetime) -> bool:
+        following = moments[bisect_left(moments, at) :][:1]
+        return not attempt.ended or (bool(following) and following[0] < attempt.ended)
+
+    if matters(begun := attempt.began + SECOND):
+        yield RunMoved(begun, attempt.run_at(begun))
+    for job in attempt.jobs:
+        if job["completed_at"] and matters(at := max(time_of(job["completed_at"]), begun)):
+            yield JobEnded(at, job)
+    if attempt.ended:
+        yield RunMoved(attempt.ended, attempt.run)
+
+
+def _comments(
+    history: History, attempts: Iterable[Attempt], progress: Progress
+) -> Iterator[Remarked]:
+    """Those that may waive a failure. One that was edited counts from its last edit."""
+    failed = {each.run["head_sha"] for each in attempts if _failed(each.run)}
+    pulls = [pull for pull in history.pulls.values() if any(s in failed for _, s in pull.heads)]
+    for pull in progress.through("reading comments", pulls):
+        until = pull.moment or history.end
+        with suppress(NotFoundError):
+            for comment in history.archive.pages(
+                f"/issues/{pull.number}/comments", min(until, history.end)
+            ):
+                at, is_bot = (
+                    time_of(comment["updated_at"]),
+                    (comment["user"] or {}).get("type") == "Bot",
+                )
+                if (
+                    "known" in (comment["body"] or "").lower()
+                    and not is_bot
+                    and at <= min(until, history.end + SECOND)
+                ):
+                    yield Remarked(at, pull.number, comment_of(comment))
