@@ -32,7 +32,7 @@ class Changes:
         fault = self._fault()
         if self.random.random() < assumptions.BREAKAGE_STOPS_THE_TESTS:
             fault = replace(fault, error=Error.IMPORT)
-        return self._edit("breakage", fault, busy)
+        return self.edit("breakage", fault, busy)
 
     def mend(self, breakage):
         return dict.fromkeys(breakage.files, f"revision = {next(self._numbers)}\n")
@@ -46,15 +46,20 @@ class Changes:
         if kind == "docs only":
             return Change(kind, {f"docs/page_{next(self._numbers)}.md": "# A page\n"})
         if kind == "innocent":
-            return self._edit(kind, None, busy)
+            return self.edit(kind, None, busy)
         if broken and self.random.random() < assumptions.REGRESSION_MEETS_THE_BREAKAGE:
-            return self._edit(*self._meet(broken), busy)
+            return self.edit(*self._meet(broken), busy)
         fault = self._fault()
         if kind == "in a flaky test":
             fault = replace(self.random.choice(self.flakes), error=fault.error, rate=1.0)
         if kind == "like infra":
             fault = replace(fault, error=self.random.choice((Error.NETWORK, Error.DISK_FULL)))
-        return self._edit(kind, fault, busy)
+        return self.edit(kind, fault, busy)
+
+    def defuse(self, change):
+        """From now on its fault strikes nowhere, as if it had been the machines'."""
+        for text in change.files.values():
+            self._faults.pop(text.encode(), None)
 
     def _meet(self, broken):
         settings = tuple(self.shape.settings(broken.case.suite))
@@ -71,7 +76,7 @@ class Changes:
         where = tuple(sorted(self.random.sample(settings, struck)))
         return Fault(case, self.random.choice(IN_A_TEST), where)
 
-    def _edit(self, kind, fault, busy):
+    def edit(self, kind, fault, busy):
         number = next(self._numbers)
         free = [module for module in MODULES if module not in busy]
         text = f"revision = {number}\n"

@@ -43,11 +43,11 @@ class Runners:
         worst_first = ["failure", "cancelled", "skipped", "success"]
         results = {key: min(seen, key=worst_first.index) for key, seen in by_key.items()}
         conclusion = "success" if set(results.values()) == {"success"} else "failure"
-        run.finish(GATE, conclusion, logs.gate(results), minutes=OTHER_MINUTES)
+        self._finish(run, GATE, conclusion, logs.gate(results), OTHER_MINUTES)
 
     def _play_job(self, run, name, luck):
         work, host = self.shape.work.get(name), luck.randrange(assumptions.HOSTS)
-        would_lose_log = luck.random() < assumptions.LOG_IS_LOST
+        would_lose_log = self._loses_log(luck)
         tested = []
         if accident := self._accident(host, "gpu" in run.jobs[name].labels, luck):
             failed, log = True, logs.stopped_before_pytest(accident, luck)
@@ -61,7 +61,13 @@ class Runners:
             self.tested[run.checkout.tree, work.setting].update(tested)
         minutes = TEST_MINUTES if tested else OTHER_MINUTES
         conclusion = "failure" if failed else "success"
-        run.finish(name, conclusion, log, minutes=minutes, runner=f"runner-{host}")
+        self._finish(run, name, conclusion, log, minutes, f"runner-{host}")
+
+    def _finish(self, run, name, conclusion, log, minutes, runner=None):
+        run.finish(name, conclusion, log, minutes=minutes, runner=runner)
+
+    def _loses_log(self, luck):
+        return luck.random() < assumptions.LOG_IS_LOST
 
     def _accident(self, host, has_gpu, luck):
         if host in self.bad_hosts and luck.random() < assumptions.BAD_HOST_FAILS:

@@ -82,12 +82,18 @@ class World:
         else:
             change = self.changes.propose(main_fault, self._busy_paths())
         author = self.random.choice(assumptions.AUTHORS)
-        pull = self.repo.open_pull(change.files, author, fork=False, title=f"Change {hour}")
+        pull = self.repo.open_pull(change.files, author, self._is_forked(), title=f"Change {hour}")
         trial = Trial(pull, change, self.repo.tip(), main_fault, pull.trigger())
         delay = self.random.choice(assumptions.HOURS_UNTIL_TESTED) * STEPS_PER_HOUR
         self._book(trial.runs, f"pull {hour}", delay)
         self.last_played[pull.head] = self.step
         self.trials.append(trial)
+
+    def _is_forked(self):
+        return False
+
+    def _before_closing(self, pull):
+        """The last look that anybody has at its check."""
 
     def _run_on_main(self, event, occasion):
         self._book(self.repo.trigger(event), occasion)
@@ -148,6 +154,11 @@ class World:
             return
         self.trials.remove(trial)
         self.tally.add(trial, pull.head in self.ever_green, self._base_has_fresh_result(trial))
+        self._decide(trial)
+
+    def _decide(self, trial):
+        pull = trial.pull
+        self._before_closing(pull)
         # A regression that is green has been counted. Merged, it would break main for good.
         if trial.change.fault or not is_green(pull.check):
             pull.close()
@@ -172,6 +183,7 @@ class World:
                 group.destroy("invalidated")
             elif self._has_ended(group.head, runs, group.check):
                 self.tally.add_queue_entry(self.queue.pop(0), group.check)
+                self._before_closing(group.pull)
                 group.destroy("merged" if is_green(group.check) else "dequeued")
                 if not group.pull.merged_as:
                     group.pull.close()

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from prometheus_client import Gauge
 
 from drci.github.errors import UnavailableError
+from drci.github.limit_headers import Window, retry_after, window_in
 
 SECONDARY_LIMIT_SECONDS = 60
 # The end of a rate limit is sat out, since a task that fails has to start from its beginning.
@@ -48,14 +49,11 @@ class Limits:
 
     def learn(self, status: int, headers: Mapping[str, str], message: str) -> None:
         """Raises if the answer is a refusal for the rate limit."""
-        if "x-ratelimit-remaining" in headers:
-            left, limit = (
-                float(headers.get(f"x-ratelimit-{n}", 0)) for n in ("remaining", "limit")
-            )
-            is_scarce = left < limit * RESERVED_SHARE_OF_QUOTA
-            self._scarce_until = self._now() + _reset_in(headers) if is_scarce else 0
+        if window := _window_in(headers):
+            is_scarce = window.left < window.limit * RESERVED_SHARE_OF_QUOTA
+            self._scarce_until = self._now() + window.renewed_in if is_scarce else 0
             if self._installation_id:
-                QUOTA_LEFT.labels(self._installation_id).set(left)
+                QUOTA_LEFT.labels(self._installation_id).set(window.left)
         if wait := _demanded_wait(status, headers, message):
             self._limited_until = self._now() + wait
             raise UnavailableError("GitHub's rate limit is reached", wait)
@@ -64,16 +62,16 @@ class Limits:
 def _demanded_wait(status: int, headers: Mapping[str, str], message: str) -> float:
     if status not in (403, 429):
         return 0
-    if headers.get("retry-after", "").isdecimal():
-        return max(float(headers["retry-after"]), 1)
-    if headers.get("x-ratelimit-remaining") == "0":
-        return max(_reset_in(headers), 1)
+    if (seconds := retry_after(headers)) is not None:
+        return max(seconds, 1)
+    if (window := _window_in(headers)) and not window.left:
+        return max(window.renewed_in, 1)
     return SECONDARY_LIMIT_SECONDS if status == 429 or "rate limit" in message.lower() else 0
 
 
-def _reset_in(headers: Mapping[str, str]) -> float:
+def _window_in(headers: Mapping[str, str]) -> Window | None:
     """By GitHub's own clock, with which ours may disagree."""
     now = time.time()
     with suppress(ValueError):
         now = parsedate_to_datetime(headers.get("date", "")).timestamp()
-    return float(headers.get("x-ratelimit-reset", 0)) - now
+    return window_in(headers, "x-ratelimit-", now)

@@ -14,6 +14,7 @@ def workflow(repo, workflow):
     return {
         **node("Workflow", workflow.id),
         **DATES,
+        "updated_at": stamp(repo.disabled_workflows.get(workflow.id)) or DATES["updated_at"],
         "name": workflow.name,
         "path": workflow.path,
         "state": "disabled_manually" if workflow.id in repo.disabled_workflows else "active",

@@ -27,7 +27,7 @@ class Repo:
         self.has_issues = True
         self.issues, self.comments, self.check_runs, self.runs, self.forks = {}, {}, {}, {}, {}
         self.jobs, self.artifacts = {}, {}
-        self.required_checks, self.disabled_workflows = {}, set()
+        self.required_checks, self.disabled_workflows = {}, {}
         self.ids = defaultdict(github.next_id)  # Of workflows and check suites.
         github.repos.append(self)
 
@@ -201,7 +201,7 @@ class Repo:
 
     @atomic
     def disable_workflow(self, name):
-        self.disabled_workflows.add(workflows.named(self, name).id)
+        self.disabled_workflows[workflows.named(self, name).id] = self.github.now()
 
     @atomic
     def start_run(self, name="CI", jobs=("test",), branch=None, event="push", sha=None, **options):

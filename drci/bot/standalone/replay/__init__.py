@@ -1,13 +1,14 @@
 """What drci would have said of past pull requests, each with only the evidence of its time.
 
 `archive` fetches and caches, `history` puts that in order, and `view` shows it as it stood at a
-moment. `reenact` lets the App's own tasks live through the `timeline`, and see nothing but the view.
+moment. In `reenact`, the App's own tasks live through the `timeline` and see only that view.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from drci.bot.evidence.setup import workflows_of
 from drci.bot.standalone.replay.archive import Archive, Halt
 from drci.bot.standalone.replay.files import GONE
 from drci.bot.standalone.replay.history import History, load_history
@@ -58,9 +59,10 @@ def _replay(
         history.archive.repo,
         closed,
         {name: branch.line[::-1] for name, branch in history.branches.items()},
-        scope.config,
-        frozenset(job.key for job in _expired(history, scope.data)),
-        {number: why for number, why in own.left_out.items() if number in history.replayed},
+        config=scope.config,
+        expired=frozenset(job.key for job in _expired(history, scope.data)),
+        left_out={n: why for n, why in own.left_out.items() if n in history.replayed},
+        workflows=tuple(workflows_of(scope, scope.repo.default_branch)[0].values()),
     )
     if tried:
         trial, text = tried

@@ -14,6 +14,7 @@ from drci.bot.handlers import perform
 from drci.bot.jobs import lineage
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
+from drci.bot.jobs.reread import SECONDS_BETWEEN_REREADS
 from drci.bot.pulls.replies import CommandRefusedError
 from drci.bot.scope import Bot, Scope
 from drci.bot.standalone.replay import timeline
@@ -28,7 +29,7 @@ from drci.github.api import Api
 from drci.github.errors import ApiError, NotFoundError
 from drci.github.payloads import actions_job_of, run_of
 from drci.github.repository import Repository
-from drci.model import Repo, Summary
+from drci.model import Landing, Repo, Summary
 from drci.providers.actions.system import Actions
 from drci.providers.relay import Relay
 from drci.settings import Settings
@@ -42,7 +43,7 @@ LAPSING = (
     notes.SYNCED,
     notes.STATUSES_SYNCED,
 )
-COMMITS_AROUND_A_MERGE, STATUSES_COME_WITHIN = 2, timedelta(days=1)
+COMMITS_AFTER_A_MERGE, STATUSES_COME_WITHIN = 2, timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -93,21 +94,25 @@ class Reenactment:
                     self._progress.say(f"an event of {each.at:%Y-%m-%d %H:%M} is left out: {error}")
 
     def come_to_today(self) -> None:
-        """Adds what hindsight needs: how the base fared around each merge that had a failure."""
+        """For hindsight. The news has brought the base's runs, but not its statuses."""
         archive = self._history.archive
         self._view.move_to(archive.today, with_branches=True)
         self._catch_up()
-        merged = [each for each in self.summaries.values() if each.findings and each.pull.merged_as]
-        for summary in self._progress.through("reading what happened next", merged):
-            branch = self._history.branches.get(summary.base_branch or "")
-            line = branch.line if branch else []
-            places = (n for n, commit in enumerate(line) if commit.sha == summary.pull.merged_as)
-            for place in places:
-                for commit in line[max(place - 1, 0) : place + 1 + COMMITS_AROUND_A_MERGE]:
-                    self._view.known_by = archive.settled(commit.at, STATUSES_COME_WITHIN)
-                    with suppress(ApiError):
-                        sync_commit(scope := self.scope, commit.sha)
-                        read_all(scope, scope.data.jobs.on(commit.sha))
+        commits = [each for summary in self.summaries.values() for each in self._around(summary)]
+        for commit in self._progress.through("reading later statuses", commits):
+            self._view.known_by = archive.settled(commit.at, STATUSES_COME_WITHIN)
+            with suppress(ApiError):
+                sync_commit(scope := self.scope, commit.sha)
+                read_all(scope, scope.data.jobs.on(commit.sha))
+
+    def _around(self, summary: Summary) -> Sequence[Landing]:
+        """The commits next to its merge, if a status had failed."""
+        branch = self._history.branches.get(summary.base_branch or "")
+        if branch and any(job.is_status for each in summary.findings for job in each.jobs):
+            for place, commit in enumerate(branch.line):
+                if commit.sha == summary.pull.merged_as:
+                    return branch.line[max(place - 1, 0) : place + 1 + COMMITS_AFTER_A_MERGE]
+        return ()
 
     def _hear(self, news: timeline.News) -> None:
         match news:
@@ -142,10 +147,14 @@ class Reenactment:
 
     def _judge(self, pull: PastPull) -> None:
         """A refresh ends early while logs are unread, or have to be read by new rules."""
-        refresh, data = Refresh(self._repo.id, pull.number), self.scope.data
-        while (summary := data.pulls.summary(pull.number)) is None:
-            works = [w.task if isinstance(w, Later) else w for w in perform(self._bot, refresh)]
-            self._do(work for work in works if isinstance(work, Diagnose))
+        refresh = Refresh(self._repo.id, pull.number)
+        while True:
+            works = perform(self._bot, refresh)
+            self._do(unread := [work for work in works if isinstance(work, Diagnose)])
+            if not unread and Later(SECONDS_BETWEEN_REREADS, refresh) not in works:
+                break
+        summary = self.scope.data.pulls.summary(pull.number)
+        assert summary
         closed = replace(summary.pull, open=False, merged_as=pull.merged_as)
         self.summaries[pull.number] = replace(summary, pull=closed)
 

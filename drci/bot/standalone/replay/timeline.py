@@ -89,14 +89,18 @@ def _runs_to_follow(history: History, end: datetime, progress: Progress) -> list
         for _, sha in pull.heads
     }
     on_base = {commit.sha for branch in history.branches.values() for commit in branch.line}
+
+    def is_needed(run: Json, sha: str) -> bool:
+        if sha in last_heads or (sha in on_base and time_of(run["created_at"]) >= history.start):
+            return True
+        kind = run["path"], run["event"]
+        return sha in repeated and (_failed(run) or kind not in repeated[sha])
+
     needed, others, later = list[Json](), list[Json](), list[Json]()
     for run in history.runs.all:
-        at, sha = time_of(run["created_at"]), run["head_sha"]
-        if at > end:
-            later += [run] if sha in on_base else []
-        elif sha in last_heads or (sha in on_base and at >= history.start):
-            needed.append(run)
-        elif sha in repeated and (_failed(run) or (run["path"], run["event"]) not in repeated[sha]):
+        if time_of(run["created_at"]) > end:
+            later += [run] if run["head_sha"] in on_base else []
+        elif is_needed(run, run["head_sha"]):
             needed.append(run)
         else:
             others.append(run)
@@ -151,18 +155,10 @@ def _comments(
     failed = {each.run["head_sha"] for each in attempts if _failed(each.run)}
     pulls = [pull for pull in history.pulls.values() if any(s in failed for _, s in pull.heads)]
     for pull in progress.through("reading comments", pulls):
-        until = pull.moment or history.end
-        with suppress(NotFoundError):
-            for comment in history.archive.pages(
-                f"/issues/{pull.number}/comments", min(until, history.end)
-            ):
-                at, is_bot = (
-                    time_of(comment["updated_at"]),
-                    (comment["user"] or {}).get("type") == "Bot",
-                )
-                if (
-                    "known" in (comment["body"] or "").lower()
-                    and not is_bot
-                    and at <= min(until, history.end + SECOND)
-                ):
-                    yield Remarked(at, pull.number, comment_of(comment))
+        until = min(pull.moment or history.end, history.end)
+        with suppress(NotFoundError, ServerError):
+            for listed in history.archive.pages(f"/issues/{pull.number}/comments", until):
+                at, comment = time_of(listed["updated_at"]), comment_of(listed)
+                is_bot = (listed["user"] or {}).get("type") == "Bot"
+                if at <= until and not is_bot and "known" in comment.body.lower():
+                    yield Remarked(at, pull.number, comment)
