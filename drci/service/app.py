@@ -39,4 +39,5 @@ def create_worker_app(bot: Bot, work: Work) -> FastAPI:
 
 async def _database_down(request: Request, error: DatabaseDownError) -> JSONResponse:
     log.error("the database is down: %s", error)
-    return JSONResponse({"detail": "the database is down"}, 503)
+    # `drci report` shows the `reason`.
+    return JSONResponse(dict.fromkeys(("detail", "reason"), "the database is down"), 503)

@@ -63,6 +63,7 @@ def test_the_guide_leads_from_a_link_to_a_comment(github, tmp_path):
             )
             page = browser.new_page()
             page.goto(link)
+            assert not page.get_by_role("link", name="drci", exact=True).count()
             page.get_by_label("Public address").fill(url)
             page.get_by_label("Organisation").fill("acme")
             page.get_by_role("button", name="Continue").click()

@@ -13,6 +13,7 @@ import requests
 
 from drci.sending import packing
 from drci.sending.result import MAX_UPLOAD_BYTES
+from drci.store.database import DatabaseDownError
 from tests.adoption.user import complaint, documented, environment, invoke, shell
 from tests.bot.stories import (
     ORDER,
@@ -470,6 +471,14 @@ def test_a_merge_is_reported_on_the_head_and_compared_with_its_base(job, repo, p
 )
 def test_what_is_missing_gets_one_line(job, options, variables, words):
     assert words in complaint(job.run("--status", "passed", *options, **variables))
+
+
+def test_a_database_that_is_down_is_not_blamed_on_the_address(job, pr, monkeypatch):
+    def down(*_):
+        raise DatabaseDownError("the disk is full")
+
+    monkeypatch.setattr("drci.store.tokens.find", down)
+    assert complaint(job.send(pr.head)).endswith("answered 503: the database is down")
 
 
 @pytest.mark.parametrize("name", ["ranks.tar", "ranks.tar.gz", "ranks.txz"])
