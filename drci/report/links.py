@@ -57,7 +57,7 @@ class Links:
 
 def signatures_in(job: Job, finding: Finding) -> list[str]:
     """Those of the job's failures that the finding stands for. An older release did not say."""
-    own = [signature for key, signature in getattr(finding, "struck", ()) if key == job.key]
+    own = [signature for key, signature in finding.struck if key == job.key]
     return own or list(dict.fromkeys([finding.failure.signature, *finding.signatures]))
 
 

@@ -12,6 +12,9 @@ from drci.store.rows import Rows, decode, encode
 from drci.verdict import conclude
 from drci.verdict.news import Interest, interest_of
 
+# In a stored summary. Within its strings, JSON escapes the quotes.
+MARKS_OF_RED = ('"conclusion":"failure"', '"answer":"blocked"')
+
 
 class Pulls(Rows):
     table = tables.pulls
@@ -84,6 +87,14 @@ class Pulls(Rows):
         query = self._select(self._c.summary, open=True).where(self._c.summary.is_not(None))
         newest = self._load(Summary, query.order_by(self._c.number.desc()).limit(limit))
         return list(map(_concluded, newest))
+
+    def red_first(self, limit: int, skip: int = 0) -> list[tuple[Pull, Summary | None]]:
+        """Open pull requests: those that something keeps red, then the rest, newest first."""
+        is_red = sa.or_(*(self._c.summary.contains(mark) for mark in MARKS_OF_RED))
+        order = sa.case((is_red, 0), else_=1), self._c.number.desc()
+        query = self._select(self._c.number, self._c.data, open=True).order_by(*order)
+        rows = self._database.rows(query.limit(limit).offset(skip))
+        return [(decode(Pull, data), self.summary(number)) for number, data in rows]
 
     def recent_summaries(self, since: datetime, limit: int) -> Iterator[Summary]:
         """Of the newest pull requests, open or closed. Each is read only when it is asked for."""

@@ -8,7 +8,8 @@ import pytest
 import requests
 
 from tests.fake_github import USER_COOKIE
-from tests.pages.stories import failing_pull, link, signed_in, text_of, writes
+from tests.harness import wait_for
+from tests.pages.stories import failing_pull, form_of, link, signed_in, text_of, writes
 
 
 @pytest.fixture
@@ -127,3 +128,65 @@ def test_a_repository_that_turns_private_is_hidden_even_while_github_is_down(git
     repo.emit("repository", "privatized", "maintainer")
     drci.settle()
     assert requests.get(home).status_code == 404
+
+
+def set_out(drci, visitor, back_to):
+    """Returns the address to which GitHub sends the visitor back."""
+    out = visitor.get(f"{drci.url}/sign-in", params={"next": back_to}, allow_redirects=False)
+    at_github = {"cookies": {USER_COOKIE: "contributor"}, "allow_redirects": False}
+    return requests.get(out.headers["location"], **at_github).headers["location"]
+
+
+def test_two_tabs_that_sign_in_each_come_back_to_their_page(drci, private):
+    pr, _ = failing_pull(drci, private)
+    visitor, home = requests.Session(), f"/repos/{private.id}"
+    paths = [home, f"{home}/pulls/{pr.number}"]
+    callbacks = [set_out(drci, visitor, path) for path in paths]
+    pages = [visitor.get(callback) for callback in callbacks]
+    assert [(page.status_code, page.url) for page in pages] == [(200, drci.url + p) for p in paths]
+
+
+def test_a_cancelled_sign_in_keeps_the_way_back(drci, repo):
+    pr, _ = failing_pull(drci, repo)
+    visitor, address = requests.Session(), link(pr, "rerun")
+    visitor.cookies.set(USER_COOKIE, "contributor")
+    callback = set_out(drci, visitor, address.removeprefix(drci.url))
+    page = visitor.get(re.sub(r"code=\w+", "error=access_denied", callback))
+    assert f'href="{address}">Back to where you were' in page.text
+    again = visitor.get(re.search(r'class="button primary" href="(.+?)"', page.text)[1])
+    assert again.url == address and "Rerun as contributor" in again.text
+
+
+def test_signing_out_works_from_an_old_tab(github, drci, private):
+    drci.settle()
+    visitor, home = signed_in(drci, "contributor"), f"{drci.url}/repos/{private.id}"
+    old_tab = {"token": re.search('name="token" value="(.+?)"', visitor.get(home).text)[1]}
+    github.advance(timedelta(days=2))
+    visitor.get(f"{drci.url}/sign-in")
+    assert visitor.get(home).ok
+    assert visitor.post(f"{drci.url}/sign-out", old_tab).ok
+    assert visitor.get(home).status_code == 404
+
+    other = signed_in(drci, "maintainer")
+    asked = other.post(f"{drci.url}/sign-out", old_tab)
+    assert "You are still signed in" in text_of(asked) and other.get(home).ok
+    assert other.post(f"{drci.url}/sign-out", form_of(asked)).ok
+    assert other.get(home).status_code == 404
+
+
+def test_a_reader_whom_github_cannot_confirm_is_asked_to_try_again(github, drci):
+    reader = signed_in(drci, "contributor")
+    github.create_repo("acme/secret", private=True)
+    drci.settle()
+    github.rate_limit("primary", seconds=3600)
+    page = text_of(reader.get(drci.url))
+    assert "Try again" in page and "No repository" not in page and "secret" not in page
+    assert "Try again" not in text_of(requests.get(drci.url))
+
+
+def test_an_empty_home_page_leads_to_the_installation_unless_github_is_down(github, start_drci):
+    install = f"/apps/{github.app.slug}/installations/new"
+    wait_for(lambda drci=start_drci(): install in requests.get(drci.url).text)
+    github.fail("GET", "/app$", 502, times=1000)
+    page = requests.get(start_drci().url)
+    assert "No repository to show" in text_of(page) and install not in page.text

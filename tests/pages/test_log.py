@@ -66,7 +66,7 @@ def test_each_failure_of_a_job_has_its_own_history(drci, repo):
     first = requests.get(link(pr, "diagnosis"))
     assert "test_step" in "".join(lines_of(first, "cause").values())
     assert "Seen only in this job" in text_of(first, "history")
-    second = follow(drci, first, "An assertion failed")
+    second = follow(drci, first, "An assertion failed <code>test_prefetch_order</code>")
     assert "test_prefetch_order" in "".join(lines_of(second, "cause").values())
     assert "Seen in 2 jobs, first 3 days ago" in text_of(second, "history")
     assert "#1 CI / unit · passed on the same code" in text_of(second, "history")
@@ -147,3 +147,12 @@ def test_a_nodes_label_is_not_offered_as_a_rank(drci, repo):
     pr, _ = failing_pull(drci, repo, "\n".join([*lines, f"[rank9]: {OOM}"]))
     page = requests.get(link(pr, "diagnosis"))
     assert set(re.findall(r"rank=(\d+)", page.text)) == {"9"}
+
+
+def test_a_line_that_is_cut_says_so(drci, repo):
+    redrawn = "x" * 3000 + "\rdone"
+    pr, _ = failing_pull(drci, repo, f"{'y' * 3000} tail\n{redrawn}\n{ASSERTION}")
+    page = requests.get(link(pr, "diagnosis"))
+    (cut,) = (text for text in lines_of(page).values() if "the rest is in the full log" in text)
+    assert cut.startswith("yyy") and "tail" not in cut
+    assert "y tail" in follow(drci, page, r"\[cut.*?").text

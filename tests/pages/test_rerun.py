@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 import requests
 
-from tests.bot.commanding import SUITE, finish_cells, opened, repo_with, running_cells, say
+from tests.bot.commanding import NETWORK, SUITE, finish_cells, opened, repo_with, running_cells, say
 from tests.pages.stories import ASSERTION, failing_pull, form_of, link, signed_in, text_of, writes
 
 CONFLICT = "CONFLICT (content): Merge conflict in train.py"
@@ -171,3 +171,107 @@ def test_a_conflict_and_the_shadow_take_no_rerun(start_drci, repo, shadow, log, 
     address = f"{drci.url}/repos/{repo.id}/pulls/{pr.number}/rerun/{finding.id}?sha={pr.head}"
     page = signed_in(drci, "maintainer").get(address)
     assert words in text_of(page) and 'class="primary"' not in page.text
+
+
+def is_barred(page):
+    return re.search(r'<button class="primary"[^>]* disabled', page.text) is not None
+
+
+def test_going_back_after_a_rerun_has_passed_starts_nothing(drci, repo):
+    pr, run = failing_pull(drci, repo)
+    address, author = link(pr, "rerun"), signed_in(drci, "contributor")
+    form, old_tab = form_of(author.get(address)), form_of(author.get(address))
+    author.post(address, form)
+    drci.settle()
+    run.finish("unit")
+    drci.settle()
+
+    for answer in (author.get(address), author.post(address, old_tab)):
+        assert "It was rerun and passed" in text_of(answer) and 'class="primary"' not in answer.text
+    drci.settle()
+    assert (run.attempt, pr.check.conclusion) == (2, "success")
+
+
+def test_of_two_jobs_only_the_one_that_still_fails_is_rerun(drci, repo):
+    repo.ci({"a": None, "b": None})
+    pr = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
+    run = pr.ci({"a": NETWORK, "b": NETWORK})
+    drci.settle()
+    run.finish("a")
+    run.finish("b", "failure", NETWORK)
+    drci.settle()
+    address, author = link(pr, "rerun"), signed_in(drci, "contributor")
+    assert "Rerun this job?" in text_of(author.get(address))
+    confirm(author, address)
+    drci.settle()
+    assert run.running == ["b"]
+
+
+def test_a_run_that_is_too_old_says_so_to_everyone_before_the_press(github, drci, repo):
+    pr, _ = failing_pull(drci, repo)
+    address = link(pr, "rerun")
+    github.advance(timedelta(days=29, hours=23))
+    maintainer = signed_in(drci, "maintainer")
+    form = form_of(maintainer.get(address))
+    github.advance(timedelta(hours=2))
+    for page in (requests.get(address), maintainer.get(address), maintainer.post(address, form)):
+        assert (page.status_code, "over 30 days old" in page.text) == (409, True)
+        assert 'class="primary"' not in page.text
+    assert drci.due == []
+
+
+def test_a_spent_budget_stops_the_author_before_the_press_but_not_a_maintainer(github, drci):
+    repo = repo_with(github, "[retries]\ngpu_minutes_per_pull = 10\n")
+    repo.ci({"unit": None})
+    pr = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
+    run = pr.ci({"unit": ASSERTION}, labels=["gpu"], minutes=30)
+    drci.settle()
+    address, reason = link(pr, "rerun"), "GPU minutes needed: about 30; left: 10"
+    author, maintainer = signed_in(drci, "contributor"), signed_in(drci, "maintainer")
+
+    assert reason in text_of(requests.get(address))
+    assert reason in text_of(author.get(address)) and is_barred(author.get(address))
+    refused = confirm(author, address)
+    assert (refused.status_code, reason in text_of(refused), drci.due) == (403, True, [])
+
+    assert not is_barred(maintainer.get(address))
+    assert confirm(maintainer, address).status_code == 202
+    drci.settle()
+    assert run.attempt == 2
+
+
+def test_a_stranger_and_an_unapproved_author_are_told_before_the_press(drci, repo):
+    pr, _ = failing_pull(drci, repo, fork=True)
+    for user, reason in (("stranger", "write access"), ("contributor", f"approve {pr.head}")):
+        page = signed_in(drci, user).get(link(pr, "rerun"))
+        assert is_barred(page) and reason in page.text.partition('id="reason"')[2].split("</div")[0]
+
+
+def test_a_merged_pull_request_is_not_to_be_reopened(drci, repo):
+    pr, _ = failing_pull(drci, repo)
+    address = link(pr, "rerun")
+    pr.merge()
+    drci.settle()
+    page = requests.get(address)
+    assert (page.status_code, "is merged" in page.text, "Reopen" in page.text) == (409, True, False)
+
+
+@pytest.mark.parametrize("log", [ASSERTION, NETWORK], ids=["asked for", "automatic"])
+def test_a_rerun_that_waits_ends_with_its_pull_request(drci, repo, log):
+    repo.ci({"unit": None, "slow": None})
+    pr = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
+    run = pr.start_run("CI", ["unit", "slow"])
+    run.finish("unit", "failure", log)
+    drci.settle()
+    if log == ASSERTION:
+        confirm(signed_in(drci, "contributor"), link(pr, "rerun"))
+        drci.settle()
+    assert "A rerun will start when" in text_of(requests.get(link(pr, "rerun")))
+
+    pr.close()
+    drci.settle()
+    run.finish("slow")
+    drci.wait(days=1)
+    pr.reopen()
+    drci.wait(minutes=5)
+    assert run.attempt == 1

@@ -96,6 +96,8 @@ def call_off(scope: Scope, pull: Pull) -> int:
     if summary and summary.pull.head_sha == pull.head_sha:
         shown = (f for f in summary.findings if summary.reruns.get(f.id) is RerunState.WAITING)
         waiting += [job.key for finding in shown for job in finding.jobs]
+    if not waiting:
+        return 0
     earlier = scope.data.notes.get(CALLED_OFF, pull.number) or ()
     scope.data.notes.put(CALLED_OFF, pull.number, tuple(dict.fromkeys([*earlier, *waiting])))
     _withdraw(scope, _waiting(scope, pull))

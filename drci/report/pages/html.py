@@ -1,7 +1,6 @@
 """Jinja2 for the pages: whatever a template prints is escaped, and the wording is the comment's."""
 
 import logging
-import re
 from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,21 +9,16 @@ from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from drci.model import Summary
-from drci.report.layout import report_of_pull
+from drci.model import Failure
 from drci.report.markdown import MAX_PROSE, plain, safe_url
-from drci.report.notices import Reply, render_reply
-from drci.report.style import Style
+from drci.report.pages.judged import yet_to_pass
 from drci.report.templates import folders_of, load_phrases
 
 log = logging.getLogger(__name__)
 
-ROOM_FOR_WARNINGS = 50
-_OWN_HTML = re.compile(r"^(?:</?details>|<!-- drci:).*", re.MULTILINE)
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable("image")
+SUBJECT_CHARACTERS = 60
 
 
 @dataclass(frozen=True)
@@ -48,27 +42,6 @@ def render_page(name: str, language: str, templates_dir: Path | None, **values: 
     return Page(html, f"'sha256-{b64encode(digest).decode()}'")
 
 
-def headline_of(summary: Summary, style: Style) -> tuple[str, str]:
-    """The comment's first line, as its emoji and its words."""
-    text = style.render("headline.md.j2", report=report_of_pull(summary), summary=summary)[0]
-    emoji, _, words = text.partition(" ")
-    return ("", text) if emoji[:1].isalnum() else (emoji, words)
-
-
-def warnings_of(summary: Summary, style: Style) -> Markup:
-    values = {"report": report_of_pull(summary), "summary": summary, "room": ROOM_FOR_WARNINGS}
-    return _from_markdown(style.render("warnings.md.j2", **values)[0])
-
-
-def reply_of(reply: Reply, style: Style) -> Markup:
-    return _from_markdown(render_reply(0, reply, style))
-
-
-def _from_markdown(text: str) -> Markup:
-    """A part of a comment, without its markers and folds. Other HTML in it stays text."""
-    return Markup(_MARKDOWN.render(_OWN_HTML.sub("", text)))
-
-
 @cache
 def _environment(language: str, templates_dir: Path | None) -> Environment:
     env = Environment(
@@ -81,6 +54,7 @@ def _environment(language: str, templates_dir: Path | None) -> Environment:
         auto_reload=False,
     )
     env.filters.update(code=_code, link=_link, join=_join, plain=_plain, url=safe_url)
+    env.filters.update(gist=_gist, shortened=_shortened, subject=_subject, yet_to_pass=yet_to_pass)
     load_phrases(env, "say", [f"{language}/words.j2", f"{language}/comment.j2"], templates_dir)
     load_phrases(env, "words", [f"pages/{language}.j2"], templates_dir)
     env.globals["language"] = language
@@ -89,6 +63,25 @@ def _environment(language: str, templates_dir: Path | None) -> Environment:
 
 def _plain(text: str) -> str:
     return plain(text, MAX_PROSE)
+
+
+def _shortened(text: str, limit: int) -> str:
+    """Without its middle, since long names often differ only at the end."""
+    text, half = _plain(text), limit // 2
+    return text if len(text) <= limit else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _subject(failure: Failure) -> str:
+    """A short name for the first test or file."""
+    place = next(iter(failure.tests or failure.files), "")
+    name, bracket, parameters = place.partition("[")
+    return _shortened(name.rpartition("::")[2] + bracket + parameters, SUBJECT_CHARACTERS)
+
+
+def _gist(failure: Failure) -> str:
+    """The failure's line without the test's id, which may be longer than the room for both."""
+    after = (failure.text.partition(test)[2].lstrip(" -:") for test in failure.tests)
+    return _plain(next(filter(None, after), failure.text))
 
 
 def _code(text: str) -> Markup:

@@ -9,7 +9,7 @@ from itertools import accumulate
 from math import inf
 from typing import Literal
 
-from drci.logs.lines import Line, clean
+from drci.logs.lines import MAX_LINE_BYTES, Line, clean
 from drci.logs.redact import redact
 from drci.model import Failure
 
@@ -32,9 +32,16 @@ class StoredLog:
         self.length = first_lines[-1] + len(self._raw_lines(first_lines[-1])) - 1
 
     def line(self, number: int) -> Line:
+        return clean(number, self._raw(number))
+
+    def is_cut(self, number: int) -> bool:
+        """Whether `line` leaves out the end of what a terminal would show."""
+        return len(self._raw(number).rstrip().rpartition(b"\r")[2]) > MAX_LINE_BYTES
+
+    def _raw(self, number: int) -> bytes:
         first = self._first_lines[max(bisect_right(self._first_lines, number) - 1, 0)]
         # A chunk is missing while retention deletes the log.
-        return clean(number, b"".join(self._raw_lines(first)[number - first : number - first + 1]))
+        return b"".join(self._raw_lines(first)[number - first : number - first + 1])
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,7 @@ class Shown:
     number: int
     text: str
     rank: int | None
+    is_cut: bool
     role: Literal["cause", "victim", ""] = ""
 
 
@@ -112,7 +120,7 @@ class LogView:
             rank = self._rank_of(line)
             if self.rank in (None, rank) or (number == self.cause and self.rank == self.culprit):
                 # Cleaning may have brought a secret and its name together.
-                found.append(Shown(number, redact(line.text), rank))
+                found.append(Shown(number, redact(line.text), rank, self._log.is_cut(number)))
         return found, None
 
     def _with_roles(self, lines: Sequence[Shown]) -> list[Shown]:

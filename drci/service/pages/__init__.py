@@ -13,6 +13,7 @@ from drci.service.webhook import Intake
 ROUTES = [
     ("GET", "/", repository.show_all),
     ("GET", "/repos/{repo}", repository.show),
+    ("GET", "/repos/{repo}/pulls", pull.show_all),
     ("GET", "/repos/{repo}/pulls/{pull}", pull.show),
     ("GET", "/repos/{repo}/pulls/{pull}/rerun/{finding}", rerun.ask),
     ("POST", "/repos/{repo}/pulls/{pull}/rerun/{finding}", rerun.confirm),

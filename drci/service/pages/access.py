@@ -59,24 +59,36 @@ class Access:
     def may_spend(self, repo: Repo, requests: int) -> bool:
         return self._site.allowances.take(self._allowance(repo), repo, self._login, requests)
 
-    def listed(self) -> list[tuple[Repo, bool]]:
-        """Each with whether that is confirmed. If not, they could read it when they signed in."""
+    def role_if_known(self, repo: Repo) -> Role | None:
+        question = self._role(repo, self._allowance(repo))
+        wait_for([question], BRIEF_SECONDS)
+        return question.answer if question else None
+
+    def listed(self) -> tuple[list[tuple[Repo, bool]], bool]:
+        """Each with whether that is confirmed. If not, they could read it when they signed in.
+
+        Also whether the list is complete, which it may not be when GitHub gave no answer.
+        """
         repos = [repo for repo in self._bot.store.repos() if self._login or not repo.private]
-        public, closed = [], []
+        listed, closed, is_complete = [], [], True
         for repo, listing in self._with_listings(repos):
             if listing and listing.refused:
                 continue
             if not repo.private and listing and repo.id in listing.public:
-                public += [(repo, True)] if self._is_recent(listing) else []
-            elif repo.id not in self._reach.outside:
+                listed += [(repo, True)] if self._is_recent(listing) else []
+                is_complete &= self._is_recent(listing)
+            elif self._login and repo.id not in self._reach.outside:
                 closed.append((repo, self._role(repo, HOME_PAGE)))
+            else:
+                is_complete &= repo.private or listing is not None
         wait_for((question for _, question in closed), BRIEF_SECONDS)
-        roles = [(repo, question.answer if question else None) for repo, question in closed]
-        return public + [
-            (repo, role is not None)
-            for repo, role in roles
-            if (repo.id in self._reach.inside if role is None else role >= Role.READ)
-        ]
+        for repo, question in closed:
+            role = question.answer if question else None
+            if repo.id in self._reach.inside if role is None else role >= Role.READ:
+                listed.append((repo, role is not None))
+            else:
+                is_complete &= role is not None
+        return listed, is_complete
 
     def _with_listings(self, repos: list[Repo]) -> list[tuple[Repo, Listing | None]]:
         """Each with the newest word of its installation."""

@@ -1,18 +1,19 @@
 """A job's page, with the log around a cause and that failure's history; and the whole log."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from urllib.parse import urlencode
 
 from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from drci.history.overview import per_day
 from drci.logs.redact import redact
-from drci.model import Failure, Job, Pull, Summary
-from drci.report.layout import Entry, report_of_pull
+from drci.model import Failure, Job
+from drci.report.links import with_query
+from drci.report.pages.comment import Comment
+from drci.report.pages.judged import judged_in, with_signature
 from drci.report.pages.log_view import LogView, StoredLog
+from drci.service.pages.standing import standing_of
 from drci.service.pages.visit import NoSuchPageError, Visit
 from drci.store import RepoStore
 
@@ -23,19 +24,29 @@ DAYS_CHARTED = 30
 def show(visit: Visit) -> Response:
     repo, data = visit.open_repo()
     job = visit.job(data)
-    job = replace(job, failures=tuple(map(_with_excerpt_redacted, job.failures)))
-    asked_for = (each for each in job.failures if each.signature == visit.query("failure"))
-    failure = next(asked_for, job.failures[0] if job.failures else None)
-    pull = _pull_of(data, job)
-    summary = data.pulls.summary(pull.number) if pull else None
+    standing = standing_of(job, repo, data, visit.query_number("pull"))
+    judged = judged_in(job, standing.entries)
+    asked_for = with_signature(visit.query("failure"), judged)
+    shown = asked_for or next(iter(judged), None)
+    failure, entry = (_with_excerpt_redacted(shown.failure), shown.entry) if shown else (None, None)
+    pull, summary = standing.pull, standing.summary
     return visit.page(
         "job.html",
         job=job,
         failure=failure,
+        judged=judged,
+        is_another_failure=bool(visit.query("failure")) and not asked_for,
+        standing=standing,
         pull=pull,
         summary=summary,
-        entry=_entry_of(summary, job, failure) if summary and failure else None,
-        address=_addresses(visit.site.links.diagnosis(repo, job), failure),
+        entry=entry,
+        comment=Comment(summary, visit.style) if summary else None,
+        address=partial(
+            with_query,
+            visit.site.links.diagnosis(repo, job) or "",
+            failure=failure and failure.signature,
+            pull=pull and pull.number,
+        ),
         log=_log(visit, data, job, failure),
         history=_history(visit, data, failure) if failure else None,
     )
@@ -71,28 +82,3 @@ def _history(visit: Visit, data: RepoStore, failure: Failure) -> object:
         "per_day": per_day(times, visit.site.bot.now(), DAYS_CHARTED),
         "newest": data.history.with_signature(failure.signature, SIGHTINGS_LISTED),
     }
-
-
-def _pull_of(data: RepoStore, job: Job) -> Pull | None:
-    numbers = [job.pull] if job.pull else [] if job.branch else data.heads.pulls_with(job.sha)
-    return data.pulls.get(min(numbers)) if numbers else None
-
-
-def _entry_of(summary: Summary, job: Job, failure: Failure) -> Entry | None:
-    """What the pull request's summary says of this failure, while it still speaks of the job."""
-    for entry in report_of_pull(summary).entries:
-        in_job = any(each.key == job.key for each in entry.jobs)
-        if in_job and entry.finding and failure.signature in entry.finding.signatures:
-            return entry
-    return None
-
-
-def _addresses(page: str | None, failure: Failure | None) -> Callable[..., str]:
-    """Makes the addresses of other views of the same failure."""
-
-    def address(**query: object) -> str:
-        query = {"failure": failure and failure.signature, **query}
-        given = {name: value for name, value in query.items() if value is not None}
-        return f"{page}?{urlencode(given)}".removesuffix("?")
-
-    return address

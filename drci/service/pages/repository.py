@@ -6,28 +6,37 @@ from fastapi import Response
 
 from drci.bot.evidence.broken import broken_on
 from drci.history import overview
-from drci.report.pages.html import headline_of
+from drci.model import Category
+from drci.service.pages.pull import with_answers
 from drci.service.pages.visit import Visit
 
 PERIODS, USUAL_PERIOD = (7, 30, 90), 30
 MOST_FAILED_JOBS = 5000
 PASSED_JOBS_SEARCHED = 50_000
 ROWS = 10
+NEED_A_GPU = (Category.GPU_OOM, Category.CUDA_ERROR)
 
 
 def show_all(visit: Visit) -> Response:
     store = visit.site.bot.store
+    listed, is_complete = visit.access.listed()
     repos = [
         (repo, store.of(repo.id).pulls.count_open() if is_confirmed else None)
-        for repo, is_confirmed in visit.access.listed()
+        for repo, is_confirmed in listed
     ]
-    return visit.page("home.html", repos=sorted(repos, key=lambda each: each[0].name.lower()))
+    return visit.page(
+        "home.html",
+        repos=sorted(repos, key=lambda each: each[0].name.lower()),
+        is_complete=is_complete,
+        install_url=visit.site.install_url() if is_complete and not repos else None,
+    )
 
 
 def show(visit: Visit) -> Response:
     repo, data = visit.open_repo()
     days = next((days for days in PERIODS if days == visit.query_number("days")), USUAL_PERIOD)
-    asked_since = visit.site.bot.now() - timedelta(days=days)
+    kept_days = visit.site.bot.settings.retention_days
+    asked_since = visit.site.bot.now() - timedelta(days=min(days, kept_days))
     history = data.history
     since = history.start_of_newest_failed(asked_since, MOST_FAILED_JOBS)
     failed = history.failed(since)
@@ -40,6 +49,7 @@ def show(visit: Visit) -> Response:
         "repository.html",
         periods=PERIODS,
         days=days,
+        kept_days=kept_days,
         shortened_to=since if since != asked_since else None,
         finished=history.count_finished(since) - experiments,
         failed=len(failed),
@@ -47,8 +57,9 @@ def show(visit: Visit) -> Response:
         flakes=[(f, history.count_commits(f.job_names, since)) for f in flakes],
         hosts=overview.suspect_hosts(failed)[:ROWS],
         hours=overview.gpu_hours_lost(failed),
+        uncounted=sum(not f.job.gpus and f.category in NEED_A_GPU for f in failed),
         retries=overview.retries(failed),
         unknown=overview.unknown_lines(failed)[:ROWS],
-        pulls=[(s.pull, headline_of(s, visit.style)) for s in data.pulls.newest_summaries(ROWS)],
+        pulls=with_answers(visit, data, ROWS),
         open_pulls=data.pulls.count_open(),
     )

@@ -74,12 +74,21 @@ class Sessions:
         response.delete_cookie(self._cookie, secure=self._secure, httponly=True)
 
     def state(self, session: Session, back_to: str) -> str:
-        """What travels to GitHub and back, and is good only in the browser that set out."""
-        return self._sealed(f"state {session.id}", back_to, SIGN_IN_LASTS)
+        """What travels to GitHub and back, and signs in only the browser that set out."""
+        proof = self._sealed(f"state {session.id}", True, SIGN_IN_LASTS)
+        return self._sealed("way back", [back_to, proof], SESSION_LASTS)
 
-    def back_to(self, session: Session, state: str) -> str | None:
-        path: str | None = self._opened(f"state {session.id}", state)
-        return path
+    def returned(self, session: Session | None, state: str) -> tuple[str, bool]:
+        """The path to go back to, and whether this session began that sign-in."""
+        back_to, proof = self._opened("way back", state) or ("/", "")
+        return back_to, bool(session and self._opened(f"state {session.id}", proof))
+
+    def sign_out_token(self, login: str) -> str:
+        """It outlasts the session, since a tab may be older than the newest sign-in."""
+        return self._serializer("sign out").dumps(login)
+
+    def may_sign_out(self, login: str, token: str) -> bool:
+        return secrets.compare_digest(token.encode(), self.sign_out_token(login).encode())
 
     def form_token(self, session: Session, action: str) -> str:
         """Good for one session and one action. Each copy of a form gets its own."""

@@ -9,7 +9,7 @@ from drci.github.errors import RefusedError
 from drci.github.sign_in import Person
 from drci.model import Repo
 from drci.service.pages.sessions import Reach, Session
-from drci.service.pages.visit import SIGN_OUT, Visit
+from drci.service.pages.visit import Visit
 
 log = logging.getLogger(__name__)
 
@@ -32,16 +32,23 @@ def finish(visit: Visit) -> Response:
     sign_in, sessions = visit.site.sign_in, visit.site.sessions
     if not (sign_in and sessions):
         return visit.message("no_sign_in", 404)
-    back_to = visit.session and sessions.back_to(visit.session, visit.query("state"))
-    if not (visit.session and back_to and visit.query("code")):
-        return visit.message("sign_in_failed", 400)
+    back_to, began_here = sessions.returned(visit.session, visit.query("state"))
+    # Behind our own address, a path cannot lead to another site.
+    address = f"{visit.site.bot.settings.public_url}{back_to}"
+    response = RedirectResponse(address, 303)
+
+    def failure(kind: str) -> Response:
+        again = visit.sign_in_url(back_to)
+        return visit.page("message.html", 400, kind=kind, back_url=address, sign_in_url=again)
+
+    if not (visit.session and began_here and visit.query("code")):
+        # Another tab may have signed in meanwhile.
+        return response if visit.login else failure("sign_in_failed")
     try:
         person = sign_in.person_for(visit.query("code"))
     except RefusedError as error:
         log.warning("GitHub refused a sign-in: %s", error.message)
-        return visit.message("sign_in_refused", 400)
-    # Behind our own address, a path cannot lead to another site.
-    response = RedirectResponse(f"{visit.site.bot.settings.public_url}{back_to}", 303)
+        return failure("sign_in_refused")
     sessions.revoke(visit.session)
     reach = _reach_of(person, visit.site.bot.store.repos())
     sessions.keep(Session(person.login, reach=reach), response)
@@ -58,7 +65,7 @@ def _reach_of(person: Person, repos: list[Repo]) -> Reach:
 def sign_out(visit: Visit) -> Response:
     response = RedirectResponse(f"{visit.site.root}/", 303)
     if visit.site.sessions and visit.session and visit.login:
-        if not visit.form_id(SIGN_OUT):
-            return visit.message("bad_form", 403)
+        if not visit.site.sessions.may_sign_out(visit.login, visit.form.get("token", "")):
+            return visit.message("still_signed_in", 403)
         visit.site.sessions.end(visit.session, response)
     return response

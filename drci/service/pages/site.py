@@ -32,12 +32,24 @@ class Site:
         self.roles = Questions[Role]("role", bot.now, repeats_failed=True)
         self.listings = Questions[Listing]("repositories", bot.now)
         self._styles = Questions[Style]("config", bot.now)
+        self._app_pages = Questions[str]("page", bot.now)
+
+    def install_url(self) -> str | None:
+        question = self._app_pages.ask(
+            "the App", lambda: self.bot.app.description["html_url"], may_ask=lambda: True
+        )
+        wait_for([question], BRIEF_SECONDS)
+        return f"{question.answer}/installations/new" if question and question.answer else None
+
+    def stored_scope(self, repo: Repo) -> Scope | None:
+        """With the config last seen, so that reading it asks GitHub nothing."""
+        scope = Scope(self.bot, repo, LAST_CONFIG_FILE)
+        return scope if scope.data.notes.get(LAST_CONFIG_FILE) is not None else None
 
     def style_of(self, repo: Repo) -> Style:
         """In one language. The config last seen will do, so that pages work without GitHub."""
-        scope = Scope(self.bot, repo, LAST_CONFIG_FILE)
-        is_stored = scope.data.notes.get(LAST_CONFIG_FILE) is not None
-        style = scope.style if is_stored else self._fetched_style(scope)
+        scope = self.stored_scope(repo)
+        style = scope.style if scope else self._fetched_style(Scope(self.bot, repo))
         if style is None:
             return Style(templates_dir=self.bot.settings.templates_dir)
         return replace(style, languages=style.languages[:1])

@@ -19,7 +19,6 @@ POLICY = (
     "default-src 'none'; style-src {style}; img-src data:; form-action 'self'; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
-SIGN_OUT = "/sign-out"
 
 
 class NoSuchPageError(Exception):
@@ -91,19 +90,26 @@ class Visit:
         return None
 
     def page(self, name: str, status: int = 200, **values: object) -> Response:
+        sessions, login = self.site.sessions, self.login
         frame = {
             "root": self.site.root,
             "links": self.site.links,
             "now": self.site.bot.now(),
             "repo": self._repo,
-            "login": self.login,
-            "sign_in_url": self._sign_in_url(),
-            "sign_out_token": self.form_token(SIGN_OUT),
+            "login": login,
+            "sign_in_url": self.sign_in_url(self._here()),
+            "sign_out_token": sessions.sign_out_token(login) if sessions and login else None,
         }
         language, templates_dir = self.style.languages[0], self.style.templates_dir
         page = render_page(name, language, templates_dir, **frame | values)
         policy = POLICY.format(style=page.style_source)
         return HTMLResponse(page.html, status, {"Content-Security-Policy": policy})
+
+    def sign_in_url(self, back_to: str) -> str | None:
+        if not self.site.sign_in:
+            return None
+        # The whole address, because the cookie must be set where GitHub will send the visitor.
+        return f"{self.site.bot.settings.public_url}/sign-in?{urlencode({'next': back_to})}"
 
     def message(self, kind: str, status: int) -> Response:
         return self.page("message.html", status, kind=kind)
@@ -120,13 +126,9 @@ class Visit:
             [wanted[1] if wanted else "en"], templates_dir=self.site.bot.settings.templates_dir
         )
 
-    def _sign_in_url(self) -> str | None:
-        if not self.site.sign_in:
-            return None
+    def _here(self) -> str:
         here, query = quote(self.request.scope["path"]), urlencode(self.request.query_params)
-        back_to = "/" if here.startswith("/sign-") else f"{here}?{query}".removesuffix("?")
-        # The whole address, because the cookie must be set where GitHub will send the visitor.
-        return f"{self.site.bot.settings.public_url}/sign-in?{urlencode({'next': back_to})}"
+        return "/" if here.startswith("/sign-") else f"{here}?{query}".removesuffix("?")
 
     def _path_number(self, name: str, digits: int) -> int:
         if (number := _number(self.request.path_params[name], digits)) is None:
