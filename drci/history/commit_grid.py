@@ -1,9 +1,8 @@
 """A branch's recent commits against its jobs, in which the start of a breakage can be seen."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache
 from math import ceil
 
 from drci.arrange import as_people_sort, grouped
@@ -103,12 +102,9 @@ def _unplaced(branch: Branch) -> list[str]:
 
 def _results(branch: Branch, shas: Sequence[str]) -> Iterable[Job]:
     """Jobs of one run count alike, and finding that out may take a query."""
-    runs = grouped(branch.data.jobs.on_commits(shas), lambda job: job.run_id or job.key)
-    for jobs in runs.values():
-        by_run = cache(lambda: branch._tests_its_commit(jobs[0]))
-        yield from (
-            job for job in jobs if (branch._tests_its_commit(job) if job.branch else by_run())
-        )
+    stored = branch.data.jobs.on_commits(shas)
+    alike = grouped(stored, lambda job: (job.run_id or job.key, job.branch, job.experiment))
+    return (job for jobs in alike.values() if branch._tests_its_commit(jobs[0]) for job in jobs)
 
 
 def _titled(branch: Branch, commits: Sequence[Landing]) -> list[Landing]:
@@ -136,7 +132,8 @@ def _tile(executions: Sequence[Job]) -> Tile:
     failed = [job for job in results if job.status is Status.FAILED]
     if not failed:
         return Tile((results or executions)[-1], {})
-    job, passed_later = next(filter(causes_in, reversed(failed)), failed[-1]), results[-1] not in failed
+    job = next(filter(causes_in, reversed(failed)), failed[-1])
+    passed_later = results[-1].status is Status.PASSED
     if causes := causes_in(job):
         return Tile(job, causes, passed_later)
     faults = {failure.cause: failure for failure in job.failures[:1]}

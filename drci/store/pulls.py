@@ -12,6 +12,7 @@ from drci.store.rows import Rows, decode, encode
 from drci.verdict import conclude
 from drci.verdict.news import Interest, interest_of
 
+CLOSED_SEARCHED = 200
 # In a stored summary. Within its strings, JSON escapes the quotes.
 MARKS_OF_RED = ('"conclusion":"failure"', '"answer":"blocked"')
 
@@ -35,6 +36,14 @@ class Pulls(Rows):
 
     def numbers_at(self, sha: str) -> list[int]:
         return self._values("number", head_sha=sha)
+
+    def merged_as(self, shas: Collection[str]) -> dict[str, Pull]:
+        """Those of the lately closed pull requests that landed as these commits."""
+        if not shas:
+            return {}
+        newest = self._select(open=False).order_by(self._c.at.desc()).limit(CLOSED_SEARCHED)
+        pulls = self._load(Pull, newest)
+        return {pull.merged_as: pull for pull in pulls if pull.merged_as and pull.merged_as in shas}
 
     def is_muted(self, number: int) -> bool:
         return any(self._database.values(self._select(self._c.muted, number=number)))

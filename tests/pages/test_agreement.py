@@ -136,7 +136,7 @@ def test_two_pull_requests_with_one_head_each_get_their_own_verdict(drci, repo):
     repo.push("release", {"version": "1"})
     repo.ci({"unit": ASSERTION}, branch="release")
     first = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
-    second = repo.open_pull(branch=first.branch, base="release", fork=False)
+    second = type(first)(repo, "Backport", "", "contributor", repo, first.branch, "release", False)
     repo.ci({"unit": ASSERTION}, branch=first.branch)
     drci.settle()
     for pr in (first, second):

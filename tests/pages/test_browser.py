@@ -1,11 +1,15 @@
 """The pages in Chromium."""
 
+from collections import Counter
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.bot.commanding import end_cell, finish_cells, opened, repo_with, running_cells, say
 from tests.fake_github import USER_COOKIE
 from tests.hangs.stories import REPORT
 from tests.pages.stories import (
+    ASSERTION,
     NO_NETWORK_OF_ITS_OWN,
     OOM,
     failing_pull,
@@ -107,7 +111,7 @@ def test_the_matrix_is_a_grid_whose_cells_lead_to_their_logs(github, start_drci,
     expect(page.locator(".grid th")).to_have_text(
         ["ranks=2", "ranks=16", "dtype=bf16", "dtype=fp16"]
     )
-    expect(page.locator(".grid a")).to_contain_text(["passed"] * 3 + ["failed"])
+    expect(page.locator(".grid a")).to_contain_text(["passed"] * 3 + ["From this PR"])
     page.locator(".grid a").last.click()
     expect(page.locator(".cause")).to_contain_text("ValueError: sum is off")
 
@@ -149,3 +153,66 @@ def test_the_table_of_a_hang_fits_a_phone_in_light_and_dark(start_drci, repo, pa
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+
+
+def test_on_a_phone_a_wide_matrix_is_whole_on_the_first_screen_and_names_its_causes(
+    github, start_drci, page
+):
+    drci = start_drci(public=True, executors="acme/*=actions")
+    axes = 'matrix = { dtype = ["bfloat16", "float16", "float8_e4m3", "float32", "int8"] }'
+    repo = repo_with(github, f'[suites.sums]\ncommand = "pytest"\n{axes}')
+    pr = opened(drci, repo)
+    say(drci, pr, "/te-ci")
+    for run, log in zip(running_cells(repo), [OOM, ASSERTION, OOM, None, None], strict=True):
+        end_cell(run, log)
+    drci.settle()
+    finish_cells(drci, repo)
+
+    page.goto(f"{drci.url}/repos/{repo.id}/pulls/{pr.number}")
+    expect(page.locator(".grid a", has_text="Out of GPU memory")).to_have_count(2)
+    page.set_viewport_size(PHONE)
+    for tile in page.locator(".grid a").all():
+        expect(tile).to_be_in_viewport(ratio=1)
+    marks = page.locator(".grid .mark").all_inner_texts()
+    assert sorted(Counter(marks).values()) == [1, 2]
+    assert set(page.locator(".legend .mark").all_inner_texts()) == set(marks)
+    expect(page.locator(".legend li", has_text="passed")).to_be_visible()
+
+
+def test_a_ranks_end_and_the_error_of_a_long_test_are_on_screen(start_drci, repo, page):
+    drci = start_drci(public=True)
+    pr, _ = failing_pull(drci, repo, one_rank_runs_out_of_memory(steps=400))
+    page.goto(link(pr, "diagnosis") + "&rank=1")
+    page.get_by_role("link", name="end", exact=True).click()
+    expect(page.locator(".line").last).to_be_in_viewport()
+
+    test = f"tests/test_a.py::test_b[{'-'.join(['bfloat16'] * 30)}]"
+    pr, _ = failing_pull(drci, repo, f"FAILED {test} - ValueError: the sum is off")
+    page.set_viewport_size(PHONE)
+    page.goto(link(pr, "diagnosis"))
+    expect(page.locator("pre.on-phone")).to_have_text("ValueError: the sum is off")
+    expect(page.locator("pre.on-phone")).to_be_in_viewport(ratio=1)
+
+
+def test_on_a_phone_the_commits_stay_in_place_while_their_jobs_scroll(start_drci, repo, page):
+    drci = start_drci(public=True)
+    passing = dict.fromkeys(f"test (shard {n})" for n in range(1, 31))
+    repo.ci(passing)
+    repo.open_pull({"a.py": ""}, title="Fuse the optimizer").merge()
+    repo.ci(passing | {"test (shard 30)": OOM})
+    drci.settle()
+
+    page.set_viewport_size(PHONE)
+    page.goto(f"{drci.url}/repos/{repo.id}#commits")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    row = page.locator(".commits tr", has_text="Fuse the optimizer")
+    failed = row.get_by_role("link", name="CI / test (shard 30): failed (A)")
+    expect(failed).to_be_in_viewport(ratio=1)
+    row.locator("a.square").last.scroll_into_view_if_needed()
+    expect(failed).not_to_be_in_viewport()
+    expect(row.get_by_text("Fuse the optimizer")).to_be_in_viewport(ratio=1)
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert page.evaluate(LOWEST_CONTRAST) >= 4.5
+    failed.press("Enter")
+    expect(page.locator(".cause")).to_contain_text(OOM)

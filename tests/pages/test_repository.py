@@ -3,7 +3,7 @@
 import pytest
 import requests
 
-from drci.service.pages import repository
+from drci.service.pages import pull, repository
 from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, text_of
 
 CONFIG = '[retries]\nautomatic = false\nrunner_gpus = { "big" = 4 }\n'
@@ -47,7 +47,7 @@ def test_failures_add_up(request, start_drci, repo, database):
         assert row in text_of(page, "retries")
     assert text_of(page, "flakes").endswith(
         "code. tests/test_loader.py::test_prefetch_order AssertionError: batch 7 came early "
-        "1 in 8 runs"
+        "1 of 8 commits"
     )
     hosts = text_of(page, "hosts")
     assert "gpu-17" in hosts and hosts.endswith("#3 #4 2 jobs in 2 PRs") and "gpu-03" not in hosts
@@ -73,7 +73,7 @@ def test_a_broken_base_is_dated_to_its_first_commit_until_it_is_fixed(github, dr
 
     broken = text_of(page_of(drci, repo), "broken")
     assert broken.count("test_step") == 1 and "and 1 more" in broken
-    assert broken.endswith(f"since {first}")
+    assert broken.endswith(f"first bad {first}")
 
     land(None)
     assert "Nothing is known to be broken" in text_of(page_of(drci, repo), "broken")
@@ -90,3 +90,41 @@ def test_the_period_is_chosen_and_the_page_says_when_it_shortens_it(drci, repo, 
     monkeypatch.setattr(repository, "MOST_FAILED_JOBS", 1)
     shortened = text_of(page_of(drci, repo))
     assert "Failed 1 " in shortened and "cover only the time since" in shortened
+
+
+def test_the_page_says_that_retention_shortens_the_period(start_drci, repo):
+    drci = start_drci(retention_days=30)
+    fail(repo, OOM)
+    drci.wait(days=40)
+    page = text_of(page_of(drci, repo, "?days=90"))
+    assert "keeps results for 30 days" in page and "Failed 0 " in page
+    assert "keeps results" not in text_of(page_of(drci, repo, "?days=30"))
+
+
+def test_a_gpu_error_on_an_unlisted_label_brings_a_hint(drci, repo):
+    fail(repo, OOM, labels=["big"], minutes=30)
+    assert "runner_gpus" not in text_of(page_of(drci, repo), "hours")
+    fail(repo, OOM, labels=["h100-x8"], minutes=30)
+    hours = text_of(page_of(drci, repo), "hours")
+    assert "2.0 h 1 job had a GPU error on a runner with no known GPUs" in hours
+    assert "runner_gpus" in hours
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_red_pull_requests_come_first_and_all_can_be_reached(
+    request, start_drci, repo, database, monkeypatch
+):
+    monkeypatch.setattr(repository, "ROWS", 3)
+    monkeypatch.setattr(pull, "PULLS_PER_PAGE", 4)
+    url = request.getfixturevalue("postgres").url if database == "postgres" else None
+    drci = start_drci(database_url=url)
+    repo.ci({"unit": None})
+    for log in (ASSERTION, HARDWARE, None, None, None):
+        fail(repo, log)
+    repo.open_pull({"a.py": ""}, title='"conclusion":"failure"')
+
+    page = page_of(drci, repo)
+    assert re.findall(r"#(\d)", text_of(page, "pulls")) == ["2", "1", "6"]
+    assert f'/repos/{repo.id}/pulls">All 6 open PRs' in page.text
+    listed = [text_of(page_of(drci, repo, f"/pulls?page={n}")) for n in (1, 2)]
+    assert re.findall(r"#(\d)", " ".join(listed)) == ["2", "1", "6", "5", "4", "3"]

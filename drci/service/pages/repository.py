@@ -1,11 +1,15 @@
 """The list of repositories, and one repository's page for its CI owner."""
 
 from datetime import timedelta
+from string import ascii_uppercase
 
 from fastapi import Response
 
-from drci.bot.evidence.broken import broken_on
+from drci.bot.evidence.broken import broken_on, stored_branch
+from drci.bot.notes import LINEAGE
 from drci.history import overview
+from drci.history.commit_grid import commit_grid
+from drci.history.hindsight import of_stored
 from drci.model import Category
 from drci.service.pages.pull import with_answers
 from drci.service.pages.visit import Visit
@@ -13,7 +17,7 @@ from drci.service.pages.visit import Visit
 PERIODS, USUAL_PERIOD = (7, 30, 90), 30
 MOST_FAILED_JOBS = 5000
 PASSED_JOBS_SEARCHED = 50_000
-ROWS = 10
+ROWS, BREAKAGES_LISTED = 10, 20
 NEED_A_GPU = (Category.GPU_OOM, Category.CUDA_ERROR)
 
 
@@ -45,6 +49,9 @@ def show(visit: Visit) -> Response:
     failed = [each for each in failed if not each.job.experiment]
     passed = history.passed_after_retrying_tests(since, PASSED_JOBS_SEARCHED)
     flakes = overview.flakiest(failed, (job for job in passed if not job.experiment))[:ROWS]
+    branch = repo.default_branch
+    broken, grid = broken_on(data, branch), commit_grid(stored_branch(data, branch))
+    causes = [*(each.key for each in broken[:BREAKAGES_LISTED]), *grid.causes(grid.names)]
     return visit.page(
         "repository.html",
         periods=PERIODS,
@@ -53,7 +60,12 @@ def show(visit: Visit) -> Response:
         shortened_to=since if since != asked_since else None,
         finished=history.count_finished(since) - experiments,
         failed=len(failed),
-        broken=broken_on(data, repo.default_branch),
+        broken=broken[:BREAKAGES_LISTED],
+        more_broken=len(broken[BREAKAGES_LISTED:]),
+        grid=grid,
+        grid_page=min(visit.query_number("jobs") or 1, len(grid.pages)),
+        letters=dict(zip(dict.fromkeys(causes), ascii_uppercase, strict=False)),
+        hindsight=of_stored(data, branch, data.notes.get(LINEAGE, branch), asked_since),
         flakes=[(f, history.count_commits(f.job_names, since)) for f in flakes],
         hosts=overview.suspect_hosts(failed)[:ROWS],
         hours=overview.gpu_hours_lost(failed),
