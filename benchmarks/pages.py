@@ -21,9 +21,10 @@ from tempfile import TemporaryDirectory
 import requests
 from playwright.sync_api import sync_playwright
 
+from drci.bot.notes import LINEAGE
 from drci.diagnosis import SIGNATURE_VERSION
-from drci.model import Category, Failure, Job, Provider, Status
-from drci.store import Store, tables
+from drci.model import Category, Failure, Job, Landing, Provider, Status, Summary
+from drci.store import RepoStore, Store, tables
 from drci.store.rows import encode
 from tests.fake_github import FakeGitHub
 from tests.harness import InProcess
@@ -35,7 +36,7 @@ from tests.pages.stories import (
     one_rank_runs_out_of_memory,
 )
 
-REPEATS = 5
+REPEATS, OPEN_PULLS = 5, 500
 CAUSE_IS_ON_SCREEN = "document.querySelector('.cause').getBoundingClientRect().y < innerHeight"
 JOBS_PER_RUN, DAYS, FAILURE_RATE = 50, 90, 0.05
 CATEGORIES = (Category.TEST_FAILURE, Category.GPU_OOM, Category.HARDWARE, Category.UNKNOWN)
@@ -68,6 +69,18 @@ def made_up_jobs(count: int, now: datetime, failure: Failure) -> Iterator[Job]:
                 yield replace(job, key=f"retry-{index}", finished_at=end + timedelta(seconds=1))
         else:
             yield job
+
+
+def made_up_lineage(count: int, now: datetime) -> tuple[Landing, ...]:
+    on_base = range(0, count // JOBS_PER_RUN, 5)[::-1][:1000]
+    return tuple(Landing(sha=f"{run:040x}", pull=run, title="A change", at=now) for run in on_base)
+
+
+def add_pulls(data: RepoStore, like: Summary) -> None:
+    for number in range(2, OPEN_PULLS + 1):
+        summary = replace(like, pull=replace(like.pull, number=number), jobs=like.jobs * 50)
+        data.pulls.save(summary.pull)
+        data.pulls.save_summary(summary)
 
 
 def load(store: Store, repo_id: int, jobs: Iterator[Job]) -> None:
@@ -134,6 +147,9 @@ def main() -> None:
         pr, run = failing_pull(drci, repo, log)
         failure = store.of(repo.id).jobs.get(f"actions-{run.jobs['unit'].id}").failures[0]
         load(store, repo.id, made_up_jobs(options.jobs, github.now(), failure))
+        data = store.of(repo.id)
+        data.notes.put(LINEAGE, "main", made_up_lineage(options.jobs, github.now()))
+        add_pulls(data, data.pulls.summary(pr.number))
         job, home = link(pr, "diagnosis"), f"{drci.url}/repos/{repo.id}"
 
         print(f"A log of {len(log) / 1e6:.0f} MB, and {options.jobs:,} jobs in {DAYS} days.\n")
@@ -147,6 +163,10 @@ def main() -> None:
             measure_in_chromium(chromium, job)
         for days in (7, 30, 90):
             measure(f"The repository, {days} days", partial(fetch, f"{home}?days={days}", "gpu-"))
+        measure(f"The list of {OPEN_PULLS} open PRs", partial(fetch, f"{home}/pulls", "#500"))
+        measure("A PR with 50 jobs", partial(fetch, f"{home}/pulls/2", "From this PR"))
+        data.notes.drop(LINEAGE, "main")
+        measure("The repository, 7 days, no lineage", partial(fetch, f"{home}?days=7", "gpu-"))
         drci.close()
 
 

@@ -11,7 +11,7 @@ from drci.model import Failure, Job, Landing, Status
 from drci.verdict.executions import age, in_order, without_namesakes
 from drci.verdict.origin import causes_in
 
-COMMITS, JOBS_PER_PAGE = 20, 24
+COMMITS, JOBS_PER_PAGE = 20, 20
 NAMES_SEARCHED = 100
 
 

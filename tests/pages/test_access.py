@@ -186,7 +186,8 @@ def test_a_reader_whom_github_cannot_confirm_is_asked_to_try_again(github, drci)
 
 def test_an_empty_home_page_leads_to_the_installation_unless_github_is_down(github, start_drci):
     install = f"/apps/{github.app.slug}/installations/new"
-    wait_for(lambda drci=start_drci(): install in requests.get(drci.url).text)
+    drci = start_drci()
+    wait_for(lambda: install in requests.get(drci.url).text)
     github.fail("GET", "/app$", 502, times=1000)
     page = requests.get(start_drci().url)
     assert "No repository to show" in text_of(page) and install not in page.text

@@ -1,5 +1,7 @@
 """A repository's page, for its CI owner."""
 
+import re
+
 import pytest
 import requests
 
@@ -128,3 +130,27 @@ def test_red_pull_requests_come_first_and_all_can_be_reached(
     assert f'/repos/{repo.id}/pulls">All 6 open PRs' in page.text
     listed = [text_of(page_of(drci, repo, f"/pulls?page={n}")) for n in (1, 2)]
     assert re.findall(r"#(\d)", " ".join(listed)) == ["2", "1", "6", "5", "4", "3"]
+
+
+def test_a_breakage_and_a_host_link_to_their_issues_and_a_card_names_who_broke_main(github, drci):
+    github.app.permissions["issues"] = "write"
+    config = CONFIG + "[alerts]\nissues = true\n"
+    repo = github.create_repo("acme/alerted", {".github/drci.toml": config})
+    repo.ci({"unit": None})
+    drci.wait(hours=1)
+    repo.open_pull({"a.py": ""}, fork=False).merge()
+    repo.ci({"unit": ASSERTION})
+    fail(repo, ASSERTION)
+    for _ in range(3):
+        fail(repo, HARDWARE, runner="gpu-17")
+    drci.wait(hours=2)
+    drci.sweep()
+
+    page = page_of(drci, repo)
+    issue, of_host = (
+        re.search(r"tracked in #(\d+)", text_of(page, s))[1] for s in ("broken", "hosts")
+    )
+    assert issue != of_host and f'/issues/{issue}"' in page.text
+    assert "broken by #1" in text_of(page, "broken")
+    card = text_of(page_of(drci, repo, "/pulls/2"))
+    assert f"tracked in #{issue}" in card and "by #1" in card

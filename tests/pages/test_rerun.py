@@ -2,11 +2,13 @@
 
 import re
 from datetime import timedelta
+from functools import partial
 
 import pytest
 import requests
 
 from tests.bot.commanding import NETWORK, SUITE, finish_cells, opened, repo_with, running_cells, say
+from tests.harness import wait_for
 from tests.pages.stories import ASSERTION, failing_pull, form_of, link, signed_in, text_of, writes
 
 CONFLICT = "CONFLICT (content): Merge conflict in train.py"
@@ -214,9 +216,10 @@ def test_a_run_that_is_too_old_says_so_to_everyone_before_the_press(github, drci
     maintainer = signed_in(drci, "maintainer")
     form = form_of(maintainer.get(address))
     github.advance(timedelta(hours=2))
-    for page in (requests.get(address), maintainer.get(address), maintainer.post(address, form)):
-        assert (page.status_code, "over 30 days old" in page.text) == (409, True)
-        assert 'class="primary"' not in page.text
+    pages = requests.get(address), maintainer.get(address), maintainer.post(address, form)
+    assert [page.status_code for page in pages] == [200, 200, 403]
+    for page in pages:
+        assert "over 30 days old" in page.text and 'class="primary"' not in page.text
     assert drci.due == []
 
 
@@ -230,10 +233,12 @@ def test_a_spent_budget_stops_the_author_before_the_press_but_not_a_maintainer(g
     author, maintainer = signed_in(drci, "contributor"), signed_in(drci, "maintainer")
 
     assert reason in text_of(requests.get(address))
-    assert reason in text_of(author.get(address)) and is_barred(author.get(address))
+    wait_for(lambda: is_barred(author.get(address)))
+    assert reason in text_of(author.get(address))
     refused = confirm(author, address)
     assert (refused.status_code, reason in text_of(refused), drci.due) == (403, True, [])
 
+    wait_for(lambda: reason not in text_of(maintainer.get(address)))
     assert not is_barred(maintainer.get(address))
     assert confirm(maintainer, address).status_code == 202
     drci.settle()
@@ -243,8 +248,9 @@ def test_a_spent_budget_stops_the_author_before_the_press_but_not_a_maintainer(g
 def test_a_stranger_and_an_unapproved_author_are_told_before_the_press(drci, repo):
     pr, _ = failing_pull(drci, repo, fork=True)
     for user, reason in (("stranger", "write access"), ("contributor", f"approve {pr.head}")):
-        page = signed_in(drci, user).get(link(pr, "rerun"))
-        assert is_barred(page) and reason in page.text.partition('id="reason"')[2].split("</div")[0]
+        visit = partial(signed_in(drci, user).get, link(pr, "rerun"))
+        wait_for(lambda visit=visit: is_barred(visit()))
+        assert reason in visit().text.partition('id="reason"')[2].partition("</div")[0]
 
 
 def test_a_merged_pull_request_is_not_to_be_reopened(drci, repo):

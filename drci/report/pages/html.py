@@ -55,7 +55,8 @@ def _environment(language: str, templates_dir: Path | None) -> Environment:
     )
     env.filters.update(code=_code, link=_link, join=_join, plain=_plain, url=safe_url)
     env.filters.update(gist=_gist, shortened=_shortened, subject=_subject, yet_to_pass=yet_to_pass)
-    load_phrases(env, "say", [f"{language}/words.j2", f"{language}/comment.j2"], templates_dir)
+    shared = [f"{language}/{name}.j2" for name in ("words", "comment", "alerts")]
+    load_phrases(env, "say", shared, templates_dir)
     load_phrases(env, "words", [f"pages/{language}.j2"], templates_dir)
     env.globals["language"] = language
     return env

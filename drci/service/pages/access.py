@@ -7,7 +7,7 @@ from drci.bot.timers import installations
 from drci.bot.timers.installations import Listing
 from drci.github.errors import UnavailableError
 from drci.model import Repo
-from drci.service.pages.allowances import HOME_PAGE, OUTSIDERS, READERS, Allowance
+from drci.service.pages.allowances import IN_PASSING, OUTSIDERS, READERS, Allowance
 from drci.service.pages.questions import (
     ANSWER_KEPT,
     BRIEF_SECONDS,
@@ -60,7 +60,8 @@ class Access:
         return self._site.allowances.take(self._allowance(repo), repo, self._login, requests)
 
     def role_if_known(self, repo: Repo) -> Role | None:
-        question = self._role(repo, self._allowance(repo))
+        """For a page that can do without it."""
+        question = self._role(repo, IN_PASSING)
         wait_for([question], BRIEF_SECONDS)
         return question.answer if question else None
 
@@ -78,7 +79,7 @@ class Access:
                 listed += [(repo, True)] if self._is_recent(listing) else []
                 is_complete &= self._is_recent(listing)
             elif self._login and repo.id not in self._reach.outside:
-                closed.append((repo, self._role(repo, HOME_PAGE)))
+                closed.append((repo, self._role(repo, IN_PASSING)))
             else:
                 is_complete &= repo.private or listing is not None
         wait_for((question for _, question in closed), BRIEF_SECONDS)

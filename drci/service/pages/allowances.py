@@ -24,7 +24,8 @@ class Allowance:
 
 READERS = Allowance("readers", for_each=300, for_all=600, needs_room=False)
 OUTSIDERS = Allowance("outsiders", for_each=60, for_all=200)
-HOME_PAGE = Allowance("home page", for_each=60, for_all=120)
+# Roles that a page can do without: those of the home page, and of a rerun before its press.
+IN_PASSING = Allowance("in passing", for_each=60, for_all=120)
 CONFIG_FILES = Allowance("config files", for_each=60, for_all=60)
 
 

@@ -1,18 +1,20 @@
 """The list of repositories, and one repository's page for its CI owner."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from string import ascii_uppercase
 
 from fastapi import Response
 
 from drci.bot.evidence.broken import broken_on, stored_branch
-from drci.bot.notes import LINEAGE
+from drci.bot.notes import ALERTS, LINEAGE
 from drci.history import overview
 from drci.history.commit_grid import commit_grid
 from drci.history.hindsight import of_stored
-from drci.model import Category
+from drci.model import AlertState, Category, TroubleKind
 from drci.service.pages.pull import with_answers
 from drci.service.pages.visit import Visit
+from drci.store import RepoStore
 
 PERIODS, USUAL_PERIOD = (7, 30, 90), 30
 MOST_FAILED_JOBS = 5000
@@ -62,6 +64,7 @@ def show(visit: Visit) -> Response:
         failed=len(failed),
         broken=broken[:BREAKAGES_LISTED],
         more_broken=len(broken[BREAKAGES_LISTED:]),
+        issue_of=_issues_in(data),
         grid=grid,
         grid_page=min(visit.query_number("jobs") or 1, len(grid.pages)),
         letters=dict(zip(dict.fromkeys(causes), ascii_uppercase, strict=False)),
@@ -75,3 +78,10 @@ def show(visit: Visit) -> Response:
         pulls=with_answers(visit, data, ROWS),
         open_pulls=data.pulls.count_open(),
     )
+
+
+def _issues_in(data: RepoStore) -> Callable[[str, str], int | None]:
+    """Finds the open issue of a trouble by its kind and its subject."""
+    alerts = data.notes.get(ALERTS) or {}
+    issues = {key: each.issue for key, each in alerts.items() if each.state is AlertState.OPEN}
+    return lambda kind, subject: issues.get(TroubleKind(kind).key(subject))

@@ -27,7 +27,6 @@ STATUSES = {
     "stale": 409,
     "closed": 409,
     "merged": 409,
-    "cannot": 409,
     "too_often": 429,
 }
 STATES_OF_REFUSALS = {
@@ -125,7 +124,9 @@ def _stopped(visit: Visit, link: Link) -> Response | None:
     assert link.summary and link.entry
     scope = visit.site.stored_scope(link.repo)
     if scope and (refusal := forecast.refusal_to_anyone(scope, link.summary, link.entry)):
-        return _page(visit, link, "cannot", refusal)
+        return _page(
+            visit, link, "cannot" if visit.request.method != "POST" else "refused", refusal
+        )
     return _page(visit, link, "no_sign_in") if visit.site.sign_in is None else None
 
 
