@@ -14,7 +14,8 @@ FakeGitHub(folder, enterprise=False, record=False); `enterprise` puts the API un
                 bot_login, app.permissions and app.events (change them at will;
                 repo.installation.permissions are those that its owner has accepted, if fewer);
                 rerun_takes_cancelled (whether "re-run failed jobs" does), most_jobs_per_page
-                (a larger page of a run's jobs is a 502), quota_left (while no limit is enforced)
+                (a larger page of a run's jobs is a 502), quota_left (while no limit is enforced),
+                most_runs_found (by a search with any filter)
     Tokens      token_for(user), actions_token(repo, permissions), expire_tokens()
     Time        now(), advance(delta). Tokens and signed URLs live by real time.
     Webhooks    webhook_url, or on_webhook(event, guid, body, headers), called on another thread;

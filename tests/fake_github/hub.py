@@ -50,6 +50,7 @@ class FakeGitHub:
         self.requests, self.downloads, self.errors = [], [], []
         self.webhook_url = self.on_webhook = self.browser_user = None
         self.rerun_takes_cancelled, self.most_jobs_per_page, self.quota_left = True, None, 5000
+        self.most_runs_found = 1000
         self.faults, self.storage = faults.Faults(), Storage()
         self.limits = Limits(self)
         self._record_in = os.environ.get("FAKE_GITHUB_RECORD")

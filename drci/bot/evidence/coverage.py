@@ -22,7 +22,7 @@ SEARCHED_FOR_COVERAGE = 3
 def remarks_on(scope: Scope, assessed: Assessment) -> Remarks:
     """Read when all runs have ended, since a report that is missing may be on its way."""
     pull, runs = assessed.head.pull, list(assessed.head.runs.values())
-    if not runs or not all(run.conclusion for run in runs):
+    if not (scope.bot.remarks and runs and all(run.conclusion for run in runs)):
         return Remarks()
     ended = [run for run in (*runs, *_base_runs(scope, assessed)) if run.conclusion]
     attempts = f"{max(run.id for run in ended)}:{sum(run.attempt for run in ended)}"

@@ -80,7 +80,7 @@ def list_runs(call, workflow=None):
     if span := call.query.get("created"):
         runs = [run for run in runs if _within(run.created_at, span)]
     if call.query.keys() - {"page", "per_page"}:
-        runs = runs[:1000]
+        runs = runs[: call.github.most_runs_found]
     return call.page(runs, lambda run: actions.run(run, run.attempts[-1]), "workflow_runs")
 
 

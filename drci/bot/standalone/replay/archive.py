@@ -57,6 +57,7 @@ class Archive:
         self.api, self.root = api, f"/repos/{repo.name}"
         self.shelf, self._time_scale = shelf, time_scale
         self._fetched: set[str] = set()
+        self._failed: dict[str, ServerError] = {}
         self._errors_in_a_row = 0
 
     def get(self, path: str, moment: datetime, **query: object) -> Any:
@@ -81,7 +82,9 @@ class Archive:
         entry = self.stored(key)
         if entry is None or (entry.at <= moment and key not in self._fetched):
             try:
-                entry = Entry(at=self.today, value=scrubbed(self.ask(fetch, optional=optional)))
+                entry = Entry(
+                    at=self.today, value=scrubbed(self.ask(key, fetch, optional=optional))
+                )
             except ForbiddenError:
                 raise
             except RefusedError as error:
@@ -97,11 +100,14 @@ class Archive:
         """The moment to ask for, when what followed `at` matters but need not be up to date."""
         return max(at, min(self.today - timedelta(hours=1), at + within))
 
-    def ask(self, fetch: Callable[[], T], *, optional: bool = False) -> T:
+    def ask(self, what: str, fetch: Callable[[], T], *, optional: bool = False) -> T:
         """Raises an ApiError only where the trouble seems to be with the one thing asked for."""
+        if what in self._failed:
+            raise self._failed[what]
         try:
             answer = self._with_retries(fetch)
         except ServerError as error:
+            self._failed[what] = error
             self._errors_in_a_row += 1
             if self._errors_in_a_row < MOST_ERRORS_IN_A_ROW:
                 raise

@@ -5,7 +5,7 @@ when it arrived.
 """
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -14,7 +14,7 @@ from itertools import islice, takewhile
 from drci.bot.standalone.replay.archive import NEVER_CHANGES, Archive
 from drci.bot.standalone.replay.runs import Runs
 from drci.github.api import Json
-from drci.github.errors import NotFoundError, RefusedError
+from drci.github.errors import RefusedError
 from drci.github.payloads import landing_of, time_of
 from drci.model import Landing
 
@@ -63,10 +63,11 @@ def load_branch(
     name: str,
     pulls: Sequence[Json],
     runs: Runs,
-    replayed: Collection[int],
+    judged: Sequence[Json],
 ) -> Branch:
-    """`pulls` are the closed ones that it is the base of."""
-    commits = _commits(archive, name, pulls, replayed)
+    """`pulls` are the closed ones that it is the base of. `judged` are of any branch, in order."""
+    replayed = {pull["number"] for pull in judged}
+    commits = _commits(archive, name, [p for p in pulls if p["number"] in replayed], judged)
     line = [landing_of(commit, archive.repo.name) for commit in _first_parents(commits)][::-1]
     places = {commit.sha: place for place, commit in enumerate(line)}
     by_sha = {commit["sha"]: commit for commit in commits}
@@ -86,23 +87,23 @@ def load_branch(
 
 
 def _commits(
-    archive: Archive, name: str, pulls: Sequence[Json], replayed: Collection[int]
+    archive: Archive, name: str, own: Sequence[Json], judged: Sequence[Json]
 ) -> list[Json]:
-    """From today back to a page before the first closing."""
-    own = sorted((p for p in pulls if p["number"] in replayed), key=lambda p: p["closed_at"])
-    first, last = (time_of(own[end]["closed_at"]) if own else archive.today for end in (0, -1))
+    """From today back to a page before the first closing. All need the default branch's config."""
+    is_default = name == archive.repo.default_branch
+    served = own if own and not is_default else judged
+    first, last = (time_of(served[end]["closed_at"]) for end in (0, -1))
 
     def fetch(ref: str) -> list[Json]:
         listed = archive.api.pages(f"{archive.root}/commits", None, sha=ref)
         newer = list(_until_first_parent_before(listed, first))
         return [*newer, *islice(listed, PAGE + -len(newer) % PAGE)]
 
-    is_default = name == archive.repo.default_branch
     moment = archive.today if is_default else archive.settled(last, HINDSIGHT_TAKES)
     key = f"commits of {name}" if is_default else f"commits of {name} since {first}"
     try:
         return list(archive.remember(key, moment, partial(fetch, name)))
-    except NotFoundError:
+    except RefusedError:
         if not own:
             raise
     # The branch has been deleted, but its pull requests still name its commits.

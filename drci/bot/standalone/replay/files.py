@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,7 +58,9 @@ class Files:
         with TemporaryDirectory(prefix="drci-") as folder:
             raw = Path(folder, "download")
             try:
-                is_whole = archive.ask(lambda: archive.api.save(archive.root + path, raw, limit))
+                is_whole = archive.ask(
+                    path, partial(archive.api.save, archive.root + path, raw, limit)
+                )
                 is_whole &= not cut_middle(raw)
                 archive.put(content, scrub(raw))
             except (NotFoundError, UserError) as error:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from drci.bot.evidence.expect import PULLS_COMPARED
+from drci.bot.evidence.expect import LATELY, PULLS_COMPARED
 from drci.bot.evidence.gather import FLAKE_WINDOW
 from drci.bot.standalone.replay.archive import Archive
 from drci.bot.standalone.replay.branches import LATE_IN_A_SECOND, TICK, Branch, load_branch
@@ -41,15 +41,19 @@ class History:
         progress: Progress,
     ) -> None:
         self.archive, self._closed = archive, closed
-        self.replayed = {pull["number"] for pull in closed[-last:]}
-        judged = closed[-last - PULLS_COMPARED :]
+        replayed = closed[-last:]
+        self.replayed = {pull["number"] for pull in replayed}
+        self.start, self.end = (time_of(replayed[end]["closed_at"]) for end in (0, -1))
+        before = closed[:-last][-PULLS_COMPARED:]
+        lately = [pull for pull in before if time_of(pull["closed_at"]) > self.start - LATELY]
+        self._judged = judged = lately + replayed
         self.judged = {pull["number"] for pull in judged}
         """Also a few before them, which show what usually runs."""
-        self.start, self.end = (time_of(closed[-last:][end]["closed_at"]) for end in (0, -1))
         self.runs = Runs(archive, self.start - FLAKE_WINDOW, self.end, progress)
         self.statuses, self.files = Statuses(archive, progress), Files(archive)
         self.branches: dict[str, Branch] = {}
-        for name in progress.through("listing commits", sorted(set(map(self.base_of, judged)))):
+        names = sorted({archive.repo.default_branch, *map(self.base_of, judged)})
+        for name in progress.through("listing commits", names):
             with suppress(ApiError):
                 self.branch(name)
         self._finder = HeadFinder(self.runs)
@@ -69,7 +73,7 @@ class History:
     def branch(self, name: str) -> Branch:
         if name not in self.branches:
             pulls = [pull for pull in self._closed if self.base_of(pull) == name]
-            self.branches[name] = load_branch(self.archive, name, pulls, self.runs, self.judged)
+            self.branches[name] = load_branch(self.archive, name, pulls, self.runs, self._judged)
         return self.branches[name]
 
     def runs_on(self, sha: str, known_by: datetime) -> list[Json]:

@@ -55,7 +55,7 @@ def newest_pulls(archive: Archive, closed: int, margin: timedelta) -> list[Json]
             found[pull["number"]] = pull
         return list(found.values())
 
-    return list(scrubbed(archive.ask(fetch)))
+    return list(scrubbed(archive.ask("pulls", fetch)))
 
 
 class HeadFinder:

@@ -72,6 +72,7 @@ class Reenactment:
             systems=(Actions, Relay),
         )
         self._bot.store.save_repo(self._repo)
+        self._to_read_again: list[Diagnose] = []
         self.summaries: dict[int, Summary] = {}
         self.left_out: dict[int, str] = {}
 
@@ -136,6 +137,8 @@ class Reenactment:
         """Reads the logs that they ask for. Nobody looks at a summary until its closing."""
         for task in tasks:
             works = perform(self._bot, task)
+            later = (work.task for work in works if isinstance(work, Later))
+            self._to_read_again += (each for each in later if isinstance(each, Diagnose))
             self._do(work for work in works if isinstance(work, Diagnose))
 
     def _catch_up(self) -> None:
@@ -144,6 +147,8 @@ class Reenactment:
             for subject in scope.data.notes.all(note):
                 scope.data.notes.drop(note, subject)
         lineage.follow(scope, self._repo.default_branch)
+        due, self._to_read_again = self._to_read_again, []
+        self._do(due)
 
     def _judge(self, pull: PastPull) -> None:
         """A refresh ends early while logs are unread, or have to be read by new rules."""

@@ -121,7 +121,9 @@ class Runs:
                 spans = [(since, had_since), (changed, archive.today)]
             since = min(since, had_since) if changed > since else since
         for start, end in spans:
-            found = archive.ask(partial(self._search, event, start, end)) if start < end else []
+            found = (
+                archive.ask(key, partial(self._search, event, start, end)) if start < end else []
+            )
             runs |= {run["id"]: run for run in scrubbed(found)}
         kept = [run for run in runs.values() if time_of(run["created_at"]) >= since]
         value = {"since": since, "looked_back": looked_back_at, "runs": kept}

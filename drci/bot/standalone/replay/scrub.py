@@ -1,17 +1,22 @@
 """Take secrets and bulk out of what GitHub sent, before it is stored."""
 
+import codecs
 import io
 import re
 import time
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from xml.sax.saxutils import escape, quoteattr
 
 from drci.logs.archive import ZIP_STARTS, is_zip, zip_members
 from drci.logs.chunks import redacted_chunks
 from drci.logs.decode import reading
 from drci.logs.redact import redact, redact_bytes
+from drci.logs.xml import elements
 from drci.model import UserError
 from drci.store.logs import MOST_CPU_SECONDS
 
@@ -32,8 +37,7 @@ UNUSED = re.compile(
 # Some of these would not survive redaction: a source file must still parse.
 VERBATIM = re.compile(r"content|(.*_)?(sha|at)|date")
 COMPRESSED = (*ZIP_STARTS, b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf")
-XML_TEXT = re.compile(rb'(?<=<!\[CDATA\[).*?(?=\]\]>)|(?<==")[^"<]*(?=")|(?<=>)[^<]+', re.S)
-XML_QUOTES = {b"&quot;": b'"', b"&apos;": b"'", b"&#10;": b"\n"}
+XML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<")
 
 
 def scrubbed(value: Any, key: str = "") -> Any:
@@ -80,16 +84,19 @@ def _scrubbed_file(content: bytes) -> bytes:
     """An archive could hide a secret, so it is left empty."""
     if content.startswith(COMPRESSED):
         return b""
-    if content.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"<?xml", b"<testsuite")):
-        return XML_TEXT.sub(lambda text: _scrubbed_xml_text(text[0]), content)
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        content = content.decode("utf-16", "replace").encode()
+    with suppress(UserError):
+        if XML_START.match(content):
+            return _scrubbed_xml(content)
     return redact_bytes(content)
 
 
-def _scrubbed_xml_text(text: bytes) -> bytes:
-    """Each text on its own, since a secret's end is not to swallow the markup after it."""
-    plain = text
-    for escaped, character in XML_QUOTES.items():
-        plain = plain.replace(escaped, character)
-    if (clean := redact_bytes(plain)) == plain:
-        return text
-    return re.sub(rb"&(?!#?\w+;)", b"&amp;", clean).replace(b'"', b"&quot;")
+def _scrubbed_xml(content: bytes) -> bytes:
+    """Each text on its own, so that the end of a secret does not swallow the markup after it."""
+    children: defaultdict[int, list[str]] = defaultdict(list)
+    for each in elements(io.BytesIO(content), "the report"):
+        values = "".join(f" {k}={quoteattr(redact(v))}" for k, v in each.attributes.items())
+        inner = escape(redact("".join(each.text))) + "".join(children.pop(id(each), ()))
+        children[id(each.parent)].append(f"<{each.tag}{values}>{inner}</{each.tag}>")
+    return "".join(children[id(None)]).encode()

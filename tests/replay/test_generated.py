@@ -1,0 +1,23 @@
+"""The App lives through a generated history, and the replay must agree with it."""
+
+import pytest
+
+from benchmarks.replay import measure
+
+
+def check(outcome, pulls):
+    assert len(outcome.said) == pulls and outcome.differing == []
+    assert outcome.planted and outcome.found == outcome.planted
+    assert outcome.first.total <= 25 * pulls and outcome.second.total < 100
+    assert outcome.runs_agree and outcome.first.writes == 0
+
+
+def test_a_short_history():
+    check(measure("plain", 6, plant_every=3), 6)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1500)
+@pytest.mark.parametrize("shape", ["gate", "queue"])
+def test_every_kind_of_planted_call(shape):
+    check(measure(shape, 25, plant_every=5), 25)
