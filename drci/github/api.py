@@ -114,19 +114,22 @@ class Api:
                     raise
         return items
 
-    @retry_briefly
     def save(self, path: str, file: Path, limit: int) -> bool:
         """Downloads at most `limit` bytes, and says whether that was all.
 
         GitHub redirects to a signed URL, which must get no token.
         """
-        return download(self._read(path, {})[0]["location"], file, limit)
+        return retry_briefly(lambda: download(self._read(path, {})[0]["location"], file, limit))()
 
     def write(self, method: str, path: str, body: Json | None = None) -> Any:
         return self._parsed(self._send(method, path, {}, body, {})[2])
 
-    @retry_briefly
     def _read(self, path: str, query: Mapping[str, object]) -> tuple[Json, Any]:
+        """The headers and the body. Every read passes here."""
+        return self._fetch(path, query)
+
+    @retry_briefly
+    def _fetch(self, path: str, query: Mapping[str, object]) -> tuple[Json, Any]:
         key = self._name, path, urlencode(query)
         known = answers.recall(key)
         condition = {"If-None-Match": known.etag} if known else {}

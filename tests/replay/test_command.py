@@ -3,15 +3,18 @@
 import gzip
 import io
 import json
+import os
+import pty
 import signal
 import subprocess
 import sys
 import threading
 import zipfile
+from contextlib import suppress
 
 import pytest
 
-from drci.bot.standalone.replay import runs
+from drci.bot.standalone.replay import runs, selection
 from tests.adoption.user import complaint, writes
 from tests.bot.stories import ORDER, SHAPES, commit, flake, junit, open_pull
 from tests.replay.owner import closed, later, merged, proposed
@@ -72,6 +75,21 @@ def test_runs_beyond_the_cap_of_a_search_are_found(owner, github, repo, monkeypa
     expected = history(repo, 5)
 
     assert owner.replay() == expected
+
+
+def test_frequent_runs_of_main_are_not_all_read_but_a_flake_among_them_is(
+    owner, github, repo, monkeypatch
+):
+    monkeypatch.setattr(selection, "FEWEST_OTHER_RUNS", 1)
+    flake(repo.ci({"unit": SHAPES}, event="schedule"))
+    for _ in range(20):
+        later(github, hours=1)
+        commit(repo)
+        repo.ci({"unit": None}, event="schedule")
+    number = closed(proposed(repo, SHAPES))
+
+    assert owner.replay()[number][1] == "flaky"
+    assert sum(call.path.endswith("/jobs") for call in owner.requests) <= 6
 
 
 def test_the_cache_is_private_and_holds_no_secret(owner, repo):
@@ -243,6 +261,23 @@ def test_a_tried_config_shows_what_it_changes_and_which_rule_is_too_wide(owner, 
     ]
     assert [each["rule"] for each in tried["rules_matching_passing_jobs"]] == ["wide"]
     assert (again, fetched_again(owner)) == (report, [])
+
+
+def test_in_a_terminal_progress_is_one_line_that_is_gone_at_the_end(owner, repo):
+    merged(proposed(repo))
+    ours, theirs = pty.openpty()
+    argv = [sys.executable, "-m", "drci", "replay", "acme/trainer", "--format", "json"]
+    with subprocess.Popen(argv, env=owner.env, stdout=subprocess.PIPE, stderr=theirs) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), os.fdopen(ours, "rb", 0) as terminal:
+            while more := terminal.read(4096):
+                shown += more
+        report = json.load(process.stdout)
+
+    left = [line.rpartition("\r\x1b[K")[2] for line in shown.decode().split("\r\n")]
+    assert b"replaying events: 1 of" in shown and len(report["pulls"]) == 1
+    assert [line.split()[1] for line in left if line] == ["listing", "done,"]
 
 
 def test_the_page_is_all_that_goes_to_standard_output(owner, github, repo):

@@ -71,7 +71,7 @@ def load_branch(
     line = [landing_of(commit, archive.repo.name) for commit in _first_parents(commits)][::-1]
     places = {commit.sha: place for place, commit in enumerate(line)}
     by_sha = {commit["sha"]: commit for commit in commits}
-    merges, exact = {}, {}
+    merges, exact = dict[int, Merge](), dict[int, datetime]()
     for pull in pulls:
         if found := _merge_of(pull, line, places):
             place, at = found

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import Any
 
 import drci_rerun as policy
 from drci.bot import notes
@@ -34,16 +35,17 @@ from drci.providers.actions.system import Actions
 from drci.providers.relay import Relay
 from drci.settings import Settings
 from drci.store import Store
+from drci.store.notes import Cache
 
 # A webhook keeps these true in the App.
-LAPSING = (
+LAPSING: tuple[Cache[Any], ...] = (
     notes.CONFIG_FILE,
     notes.WORKFLOW_FILES,
     notes.RECENT_HISTORY,
     notes.SYNCED,
     notes.STATUSES_SYNCED,
 )
-COMMITS_AFTER_A_MERGE, STATUSES_COME_WITHIN = 2, timedelta(days=1)
+COMMITS_AFTER_A_MERGE, STATUSES_COME_WITHIN = 2, timedelta(hours=6)
 
 
 @dataclass(frozen=True)

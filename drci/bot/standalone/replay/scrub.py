@@ -98,5 +98,5 @@ def _scrubbed_xml(content: bytes) -> bytes:
     for each in elements(io.BytesIO(content), "the report"):
         values = "".join(f" {k}={quoteattr(redact(v))}" for k, v in each.attributes.items())
         inner = escape(redact("".join(each.text))) + "".join(children.pop(id(each), ()))
-        children[id(each.parent)].append(f"<{each.tag}{values}>{inner}</{each.tag}>")
+        children[id(each.parent)].append(f"<{each.tag}{values}>{inner}</{each.tag}>\n")
     return "".join(children[id(None)]).encode()

@@ -11,13 +11,10 @@ from drci.bot.standalone.replay.history import History
 from drci.bot.standalone.replay.progress import Progress
 from drci.bot.standalone.replay.pulls import PastPull
 from drci.bot.standalone.replay.runs import SECOND, Attempt
+from drci.bot.standalone.replay.selection import has_failed, runs_to_follow
 from drci.github.api import Json, ServerError
 from drci.github.errors import NotFoundError
 from drci.github.payloads import Comment, comment_of, time_of
-
-# Runs that no replayed verdict rests on directly, but that may show a flake or an outbreak.
-OTHER_RUNS_FOR_EACH_PULL, FEWEST_OTHER_RUNS = 3, 150
-BASE_RUNS_AFTER_THE_LAST_CLOSING = 60
 
 
 @dataclass(frozen=True)
@@ -64,10 +61,10 @@ def timeline(history: History, progress: Progress) -> list[News]:
     """The order of these lists decides between what has the same time."""
     judged = (history.pulls[number] for number in history.judged)
     closings = [Closing(pull.moment, pull) for pull in judged if pull.moment]
-    runs = _runs_to_follow(history, max(each.at for each in closings), progress)
+    runs = runs_to_follow(history, [each.at for each in closings], progress)
     attempts = list(_attempts(history, runs, progress))
     comments = list(_comments(history, attempts, progress))
-    moments = sorted(each.at for each in (*closings, *comments))
+    moments = sorted([each.at for each in closings] + [each.at for each in comments])
     news: list[News] = [
         *(each for pull in history.pulls.values() for each in _of_pull(pull, moments[-1])),
         *(each for attempt in attempts for each in _of_attempt(attempt, moments)),
@@ -76,47 +73,6 @@ def timeline(history: History, progress: Progress) -> list[News]:
         *closings,
     ]
     return sorted(news, key=lambda each: each.at)
-
-
-def _runs_to_follow(history: History, end: datetime, progress: Progress) -> list[Json]:
-    """Each costs a request. Those that are left out are still read if a verdict asks for them."""
-    pulls = [history.pulls[number] for number in history.judged]
-    last_heads = {pull.listed["head"]["sha"] for pull in pulls}
-    # By earlier head, the workflows that the last head ran again.
-    repeated = {
-        sha: {(run["path"], run["event"]) for run in history.runs.on(pull.listed["head"]["sha"])}
-        for pull in pulls
-        for _, sha in pull.heads
-    }
-    on_base = {commit.sha for branch in history.branches.values() for commit in branch.line}
-
-    def is_needed(run: Json, sha: str) -> bool:
-        if sha in last_heads or (sha in on_base and time_of(run["created_at"]) >= history.start):
-            return True
-        kind = run["path"], run["event"]
-        return sha in repeated and (_failed(run) or kind not in repeated[sha])
-
-    needed, others, later = list[Json](), list[Json](), list[Json]()
-    for run in history.runs.all:
-        if time_of(run["created_at"]) > end:
-            later += [run] if run["head_sha"] in on_base else []
-        elif is_needed(run, run["head_sha"]):
-            needed.append(run)
-        else:
-            others.append(run)
-    room = max(FEWEST_OTHER_RUNS, OTHER_RUNS_FOR_EACH_PULL * len(history.replayed))
-    others.sort(key=lambda run: (_failed(run), run["created_at"]), reverse=True)
-    if left_out := sum(map(_failed, others[room:])):
-        progress.say(
-            f"to save requests, {left_out} failed runs of other pull requests and of earlier weeks "
-            "are not read, so some flakes may not be known"
-        )
-    return [*needed, *others[:room], *later[:BASE_RUNS_AFTER_THE_LAST_CLOSING]]
-
-
-def _failed(run: Json) -> bool:
-    """In some attempt, as far as can be told without asking."""
-    return run.get("run_attempt", 1) > 1 or run["conclusion"] in ("failure", "timed_out")
 
 
 def _attempts(history: History, runs: Sequence[Json], progress: Progress) -> Iterator[Attempt]:
@@ -152,7 +108,7 @@ def _comments(
     history: History, attempts: Iterable[Attempt], progress: Progress
 ) -> Iterator[Remarked]:
     """Those that may waive a failure. One that was edited counts from its last edit."""
-    failed = {each.run["head_sha"] for each in attempts if _failed(each.run)}
+    failed = {each.run["head_sha"] for each in attempts if has_failed(each.run)}
     pulls = [pull for pull in history.pulls.values() if any(s in failed for _, s in pull.heads)]
     for pull in progress.through("reading comments", pulls):
         until = min(pull.moment or history.end, history.end)
