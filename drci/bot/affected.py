@@ -8,7 +8,7 @@ from uuid import uuid4
 from drci.bot.notes import ALERTS, ANCESTRY, EVIDENCE_STAMP, MERGE_GROUP, RECENT_HISTORY, SEARCHED
 from drci.bot.pacing import revisit
 from drci.bot.scope import Scope
-from drci.bot.tasks import FollowUps, JudgeMergeGroup, Refresh, TendAlerts
+from drci.bot.tasks import Bisect, FollowUps, JudgeMergeGroup, Refresh, TendAlerts
 from drci.github.errors import NotFoundError
 from drci.model import Category, Commit, Job, Run, Status
 from drci.providers.actions.jobs import COPY_OF_PULL
@@ -34,19 +34,26 @@ def affected_by_job(scope: Scope, job: Job) -> FollowUps:
     affected: FollowUps = [Refresh(scope.repo.id, n) for n in scope.data.pulls.numbers_at(job.sha)]
     if scope.data.notes.get(MERGE_GROUP, job.sha):
         affected.append(JudgeMergeGroup(scope.repo.id, job.sha))
+    if job.cell and job.branch and not scope.bot.stateless:
+        affected.append(Bisect(scope.repo.id))
     return affected + affected_by_evidence(scope, [job])
 
 
 def affected_by_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
     """Other pull requests, with a finding that one of these results could change."""
     results = [Result(job, scope.data.jobs.executions_of(job)) for job in jobs]
-    for branch, sha in {(each.job.branch, each.job.sha) for each in results if each.job.branch}:
+    on_base = (each.job for each in results if not each.job.experiment)
+    for branch, sha in {(job.branch, job.sha) for job in on_base if job.branch}:
         _forget_history_without(scope, branch, sha)
     if any(each.job.branch or each.job.is_status or each.failed or each.flaked for each in results):
         stamp_evidence(scope)
     pulls_at, places = cache(scope.data.pulls.numbers_at), _Places(scope)
 
     def matters(result: Result, interest: Interest, stake: Stake) -> bool:
+        if result.job.is_of_bisect:
+            return bool(stake.traced_cause) and (
+                stake.is_bisected or result.job.name in stake.names
+            )
         is_below = interest.below and interest.below in pulls_at(result.job.sha)
         if is_below and (result.is_alike(stake) or stake.also_in_pull):
             return True

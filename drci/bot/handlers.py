@@ -9,7 +9,7 @@ from drci.bot.alerts import tend
 from drci.bot.cells import run
 from drci.bot.commands import receive
 from drci.bot.jobs import diagnose, record, reports, statuses
-from drci.bot.pulls import changes, conflicts, merge_queue, refresh, stale, waivers
+from drci.bot.pulls import bisects, changes, conflicts, merge_queue, refresh, stale, waivers
 from drci.bot.scope import Bot, Scope
 from drci.bot.timers import installations, reconcile, sweep
 from drci.github.errors import UnavailableError
@@ -45,6 +45,7 @@ KINDS = {
     "ReadAgain": Kind(tasks.ReadAgain, diagnose.on_read_again),
     "RunCell": Kind(tasks.RunCell, run.on_run_cell, acts=True),
     "CellDropped": Kind(tasks.CellDropped, run.on_cell_dropped, acts=True),
+    "Bisect": Kind(tasks.Bisect, bisects.on_bisect, acts=True),
     "ReadOtherCi": Kind(tasks.ReadOtherCi, statuses.on_read),
     "Reported": Kind(tasks.Reported, reports.on_reported),
     "JudgeMergeGroup": Kind(tasks.JudgeMergeGroup, merge_queue.on_judge_merge_group, acts=True),

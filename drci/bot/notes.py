@@ -10,7 +10,17 @@ from operator import attrgetter
 from drci.bot.tasks import MergeQueued
 from drci.github.repository import Blob
 from drci.logs.skim import Skim
-from drci.model import Alert, Commit, Coverage, Landing, Patch, Pull, QueueFailure, Staleness
+from drci.model import (
+    Alert,
+    BisectReport,
+    Commit,
+    Coverage,
+    Landing,
+    Patch,
+    Pull,
+    QueueFailure,
+    Staleness,
+)
 from drci.report.notices import Reply
 from drci.store.notes import Cache, Record
 
@@ -64,10 +74,33 @@ class KeptSetup:
 
 
 @dataclass(frozen=True)
+class Bisection:
+    """A search for the commit that brought a cause to a branch."""
+
+    id: str
+    branch: str
+    cause: str
+    cell: str
+    start: str
+    """A commit on which the cell has the cause."""
+    asked_in: int | None = None
+    asked_by: str = ""
+    ended: BisectReport | None = None
+
+    @property
+    def subject(self) -> str:
+        return bisection_subject(self.branch, self.cause)
+
+
+@dataclass(frozen=True)
 class Remarks:
     unreported_test_files: tuple[str, ...] = ()
     refused_artifacts: tuple[str, ...] = ()
     coverage: tuple[Coverage, Coverage] | None = None
+
+
+def bisection_subject(branch: str, cause: str) -> str:
+    return f"{branch}:{cause}"
 
 
 def check_subject(sha: str, external_id: object) -> str:
@@ -104,6 +137,8 @@ ALERTS = Record("alerts", dict[str, Alert])
 LINEAGE = Record("lineage", tuple[Landing, ...])
 # By branch.
 KEPT_SETUP = Record("kept-setup", KeptSetup)
+# By branch and cause.
+BISECTION = Record("bisection", Bisection)
 # One for each repository, and one for the App.
 RECONCILED_AT = Record("reconciled-at", datetime)
 
@@ -131,6 +166,7 @@ WORKFLOW_FILES = Cache("workflow-files", tuple[Blob, ...], UNTIL_A_WEBHOOK)
 REQUIRED_CHECKS = Cache("required-checks", tuple[str, ...], timedelta(minutes=10))
 MERGE_BASE = Cache("merge-base", str)
 IS_ON_BRANCH = Cache("is-on-branch", bool)
+SOUGHT_IN_LINEAGE = Cache("sought-in-lineage", bool)
 LOOKED_FOR_FIX = Cache("looked-for-fix", bool, timedelta(hours=6))
 # By job, and by job and tests.
 UNREADABLE = Cache("unreadable", bool, timedelta(days=1))

@@ -181,6 +181,11 @@ class CellDropped(RepoTask):
 
 
 @dataclass(frozen=True)
+class Bisect(RepoTask):
+    """The next step of each bisect that runs."""
+
+
+@dataclass(frozen=True)
 class ReadOtherCi(RepoTask):
     sha: str
 
@@ -292,6 +297,8 @@ def serial_key(task: Task) -> str | None:
             return f"{task.repo_id}@{task.sha}"
         case TendAlerts():
             return f"{task.repo_id}!alerts"
+        case Bisect():
+            return f"{task.repo_id}:bisect"
         case Reported():
             return f"{task.repo_id}@{task.job.sha}"
     return None
@@ -299,4 +306,4 @@ def serial_key(task: Task) -> str | None:
 
 def is_debounced(task: Task) -> bool:
     """These read all of their input when they run, so a burst of them needs only the last."""
-    return isinstance(task, Refresh | ReadOtherCi | JudgeMergeGroup | TendAlerts)
+    return isinstance(task, Refresh | Bisect | ReadOtherCi | JudgeMergeGroup | TendAlerts)

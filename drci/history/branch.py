@@ -1,6 +1,7 @@
 """A branch's stored results, in the order of its commits, whenever they ran."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import filterfalse
@@ -13,8 +14,9 @@ from drci.verdict.executions import age, in_order
 from drci.verdict.origin import Trail, causes_in
 
 RESULTS_SEARCHED, RESULTS_FOR_A_GLANCE = 300, 10
-PASSES_READ_BEFORE_A_FAILURE = 12
+PASSES_READ_BEFORE_A_FAILURE = 40
 NAMES_FOLLOWED = 10
+CELLS_SEARCHED = 100
 NEWER, ON_THE_LINE, OLDER = range(3)
 
 Rank = tuple[int, float]
@@ -38,7 +40,7 @@ class Branch:
         self._also = grouped(also, lambda job: job.name)
         self._is_empty_pass = is_empty_pass
         self._first_seen: dict[str, datetime] = {}
-        self.results = cache(self._results)
+        self.results, self.cells_in_pulls = cache(self._results), cache(self._cells_in_pulls)
 
     def rank(self, sha: str) -> Rank:
         """Newest first. A commit that the lineage lacks is as new as its first result."""
@@ -60,7 +62,28 @@ class Branch:
     def trail(self, name: str, cause: str, known_flake: bool = False) -> Trail:
         results = self.results(name)
         shas = sorted({*self.places, *(job.sha for job in results)}, key=self.rank)
-        return Trail(cause, results, shas, known_flake)
+        trail = Trail(cause, results, shas, known_flake)
+        # The cell may have been mended in between, and then older failures are another breakage.
+        untried = {shas.index(self.lineage[hint].sha) for hint in self.hints(name)}
+        untried -= {shas.index(job.sha) for job in results}
+        mended = [place for place in untried if trail.bad and trail.bad[0] < place < trail.bad[-1]]
+        if not mended:
+            return trail
+        newer = set(shas[: min(mended)])
+        return replace(trail, results=[job for job in results if job.sha in newer])
+
+    def hints(self, name: str) -> set[int]:
+        """The places of the bases on which a cell passed in a pull request. That is no proof."""
+        is_cell = any(job.cell for job in self.results(name))
+        passed = (
+            (j for j in self.cells_in_pulls(name) if j.status is Status.PASSED) if is_cell else ()
+        )
+        return {self.places[job.base_sha or ""] for job in passed}
+
+    def _cells_in_pulls(self, name: str) -> list[Job]:
+        """A cell's newest runs on merges into this branch."""
+        newest = self.data.history.newest_named(name, CELLS_SEARCHED)
+        return [job for job in newest if not job.branch and job.base_sha in self.places]
 
     def origin(
         self, cause: str, names: Iterable[str], at: str | None = None, known_flake: bool = False
@@ -92,7 +115,7 @@ class Branch:
 
     def _names_with(self, cause: str, sha: str | None) -> set[str]:
         also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
-        failed = (*filter(self._tests_its_commit, self.data.jobs.failed_on(sha or "")), *also)
+        failed = (*filter(self.tests_its_commit, self.data.jobs.failed_on(sha or "")), *also)
         return {job.name for job in failed if cause in causes_in(job)}
 
     def _results(self, name: str) -> list[Job]:
@@ -105,7 +128,7 @@ class Branch:
         also = self._also.get(name, [])
         for job in also:
             self._first_seen.setdefault(job.sha, age(job)[0])
-        jobs = in_order([*also, *filter(self._tests_its_commit, stored)])
+        jobs = in_order([*also, *filter(self.tests_its_commit, stored)])
         ended = (job for job in reversed(jobs) if job.status is not Status.RUNNING)
         return sorted(filterfalse(self._is_empty_pass, ended), key=lambda job: self.rank(job.sha))
 
@@ -118,7 +141,7 @@ class Branch:
             self._first_seen[entry.sha] = min(entry.at, self._first_seen.get(entry.sha, entry.at))
         return own
 
-    def _tests_its_commit(self, job: Job) -> bool:
+    def tests_its_commit(self, job: Job) -> bool:
         """Like the branch's own runs, a status and a run of the merge queue do."""
         if job.experiment:
             return job.is_of_bisect and job.branch == self.name and job.sha in self.places

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from drci.arrange import as_people_sort, grouped
 from drci.config import Suite
-from drci.history.branch import Branch, Rank
+from drci.history.branch import Branch
 from drci.model import BY_NAME, Category, Failure, Job, Origin, Role, Run, Status
 from drci.verdict.bisection import streak_at
 from drci.verdict.executions import FIRST, ran_through
@@ -19,7 +19,6 @@ from drci.verdict.setup import Setup
 
 MOST_JOBS, MOST_CAUSES = 200, 100
 SIGHTINGS_SEARCHED = 50
-CELLS_SEARCHED = 100
 LATER_COMMITS_SEARCHED = 30
 # What follows this in a job's name depends on its matrix.
 MATRIX_VALUES = re.compile(r" \(|\$\{\{")
@@ -164,21 +163,12 @@ def is_mended(branch: Branch, cause: str, failed: Job) -> bool:
     if not failed.cell:
         return False
     broken_at, passes, failures = branch.rank(failed.sha), [], []
-    for job, base in cells_in_pulls(branch, failed):
+    for job in branch.cells_in_pulls(failed.name):
+        base = branch.rank(job.base_sha or "")
         pull = branch.data.pulls.get(job.pull or 0) if base <= broken_at else None
         if cause in causes_in(job):
             failures.append(base)
-        elif job.status is Status.PASSED and pull:
+        elif job.status is Status.PASSED and pull and job.on_cpu == failed.on_cpu:
             has_landed = pull.merged_as in branch.places and pull.head_sha == job.sha
             passes.append(branch.rank(pull.merged_as or "") if has_landed else base)
     return bool(passes) and min(passes) < min([broken_at, *failures])
-
-
-def cells_in_pulls(branch: Branch, cell: Job) -> list[tuple[Job, Rank]]:
-    """The cell's newest runs on merges into the branch, each with the rank of its base."""
-    return [
-        (job, branch.rank(job.base_sha))
-        for job in branch.data.history.newest_named(cell.name, CELLS_SEARCHED)
-        if job.base_sha and job.base_sha in branch.places
-        if not job.branch and job.on_cpu == cell.on_cpu
-    ]

@@ -8,7 +8,7 @@ from enum import StrEnum, auto
 from drci.model.failures import Difference, Failure
 from drci.model.jobs import Job
 from drci.model.messages import Text
-from drci.model.origins import BisectReport, Origin
+from drci.model.origins import BisectReport, BisectState, Origin
 
 
 @dataclass(frozen=True)
@@ -165,6 +165,11 @@ class Finding:
     origin: Origin | None = None
     """Of a failure that the base has too."""
     bisect: BisectReport | None = None
+
+    @property
+    def is_bisected(self) -> bool:
+        """A bisect of its cause is running."""
+        return self.bisect is not None and self.bisect.state is BisectState.RUNNING
 
 
 def finding_called(id: str, findings: Sequence[Finding]) -> Finding | None:

@@ -10,9 +10,11 @@ from typing import Any, Literal
 
 from drci.arrange import grouped
 from drci.model import (
+    Commit,
     Conclusion,
     Finding,
     Job,
+    Origin,
     Pointer,
     Remedy,
     RerunState,
@@ -195,11 +197,27 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "evidence": finding.proof and _job_json(finding.proof),
         "issue": finding.issue,
         "alert": finding.alert,
+        "broken_by": _commit_json(finding.origin and finding.origin.culprit),
+        "origin": finding.origin and _origin_json(finding.origin),
+        "bisect": finding.bisect and finding.bisect.state.value,
         "differs_in": finding.difference and finding.difference.aspect.value,
         "pointers": [
             {"path": plain(at.path, MAX_NAME), "line": at.line} for at in finding.pointers
         ],
     }
+
+
+def _origin_json(origin: Origin) -> dict[str, Any]:
+    return {
+        "last_good": origin.last_good,
+        "first_bad": origin.first_bad,
+        "commits": origin.count or None,
+        "pulls": list(origin.pulls),
+    }
+
+
+def _commit_json(commit: Commit | None) -> dict[str, Any] | None:
+    return None if commit is None else {"sha": commit.sha, "pull": commit.pull}
 
 
 def _job_json(job: Job) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from drci.model import Pull, Staleness, Summary
+from drci.model import Origin, Pull, Staleness, Summary
 from drci.report.style import Style
 
 GREETING_MARKER = "<!-- drci:greeting -->"
@@ -43,6 +43,14 @@ class ReplyKind(StrEnum):
     COMPARE_OVER_BUDGET = auto()
     """needed, left"""
     ALREADY_COMPARING = auto()
+    NOT_BROKEN_ON_BASE = auto()
+    """branch"""
+    NO_CELL_TO_BISECT = auto()
+    """Those of `values_of_origin`, where there is one. So do the next two."""
+    CULPRIT_KNOWN = auto()
+    BISECT_ENDED = auto()
+    """state, runs, needed, left"""
+    ALREADY_BISECTING = auto()
     ALREADY_RUNNING = auto()
     TOO_OLD = auto()
     TOO_MANY_ATTEMPTS = auto()
@@ -76,6 +84,18 @@ class Reply:
     kind: ReplyKind
     values: Mapping[str, str] = field(default_factory=dict)
     """Strangers' text. A reply leaves out the words about a value that is missing."""
+
+
+def values_of_origin(branch: str, origin: Origin) -> dict[str, str]:
+    culprit = origin.culprit
+    return {
+        "branch": branch,
+        "culprit": (f"#{culprit.pull}" if culprit.pull else culprit.sha[:7]) if culprit else "",
+        "first_bad": origin.first_bad,
+        "last_good": origin.last_good or "",
+        "commits": str(origin.count),
+        "pulls": " ".join(f"#{number}" for number in origin.pulls),
+    }
 
 
 def reminder_marker(sha: str) -> str:

@@ -10,6 +10,8 @@ from drci.model import (
     Answer,
     Aspect,
     Awaited,
+    BisectReport,
+    BisectState,
     Category,
     Cell,
     Commit,
@@ -57,7 +59,7 @@ def sample_calls() -> Iterator[tuple[str, dict[str, object]]]:
     excused = replace(green, answer=Answer.UNRELATED, findings=busy.findings[2:])
     for summary in (busy, green, excused, *(replace(quiet, answer=answer) for answer in Answer)):
         for name in ("summary.md.j2", "translation.md.j2"):
-            yield name, {"summary": summary, "report": report_of_pull(summary), "room": 8}
+            yield name, {"summary": summary, "report": report_of_pull(summary), "room": 24}
     yield "greeting.md.j2", {"suites": ["suite"], "summary": busy}
     yield "reminder.md.j2", {"staleness": STALENESS, "pull": PULL, "has_suites": True, "held": True}
     for trouble in _troubles(busy.findings[0]):
@@ -95,7 +97,12 @@ def _busy_summary() -> Summary:
         outbreak=Outbreak((1,), 1, (("package", "1", "2"),)),
     )
     unlike = replace(finding, outbreak=None, difference=Difference(Aspect.PLACE, "a", "b"))
-    excused = replace(finding, verdict=Verdict.TRUNK, excused=True, broken_since=SHA)
+    origin = Origin(SHA, SHA, (Commit(SHA, 1),), count=2)
+    excused = replace(finding, verdict=Verdict.TRUNK, excused=True, broken_since=SHA, origin=origin)
+    bisected = replace(
+        excused, origin=replace(origin, count=1), bisect=BisectReport(BisectState.RUNNING, "cell")
+    )
+    stopped = replace(excused, bisect=BisectReport(BisectState.OUT_OF_BUDGET, "cell", 1))
     fixed = replace(
         excused, base_fixed_by=SHA, remedy=Remedy.FRESH_MERGE, comparison=Comparison(8, 8, 8, 8)
     )
@@ -107,7 +114,7 @@ def _busy_summary() -> Summary:
         answer=Answer.BLOCKED,
         running=False,
         jobs=(job, passed, replace(job, status=Status.NOT_RUN), replace(job, role=Role.OPTIONAL)),
-        findings=(finding, unlike, excused, fixed),
+        findings=(finding, unlike, excused, bisected, stopped, fixed),
         budget_spent=True,
         unreported_test_files=("file",),
         refused_artifacts=("artifact",),

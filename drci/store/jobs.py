@@ -70,7 +70,8 @@ class Jobs(Rows):
     def on_branch(self, branch: str, shas: Collection[str], names: Collection[str]) -> list[Job]:
         # Filtering by name here would tempt SQLite to walk the name's whole history.
         index = self._select(self._c.key, self._c.name, branch=branch).where(self._c.sha.in_(shas))
-        return self.get_all([key for key, name in self._database.rows(index) if name in names])
+        keys = [key for key, name in self._database.rows(index) if name in names]
+        return [job for job in self.get_all(keys) if not job.experiment]
 
     def on_commits(
         self,

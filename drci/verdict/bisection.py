@@ -6,7 +6,7 @@ A commit is its place in a list of tallies. Place 0 is the newest.
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from math import ceil, log
+from math import prod
 
 from drci.model import BisectState
 
@@ -14,8 +14,7 @@ FIRST_REACH, FURTHEST_REACH = 16, 128
 MOST_RUNS, MOST_WASTED_RUNS = 30, 6
 TRIES_WITH_BAD_LUCK = 2
 FAILURES_THAT_ARE_STEADY = 5
-CHANCE_OF_A_LUCKY_STREAK = 0.01
-MOST_PASSES_NEEDED = 12
+CHANCE_OF_A_LUCKY_STREAK = 0.02
 
 
 @dataclass(frozen=True)
@@ -59,19 +58,26 @@ def _streaks(tallies: Sequence[Tally], known_flake: bool) -> Iterator[Streak]:
                 last_bad, misses, passes = place, int(known_flake), 0
             first_bad, failures = place, failures + tally.failed
             misses, passes = misses + passes + tally.passed, 0
-        elif failures and (passes := passes + tally.passed) >= _passes_needed(failures, misses):
+        elif (
+            failures
+            and tally.passed
+            and _is_more_than_luck(passes := passes + tally.passed, failures, misses)
+        ):
             yield Streak(last_bad, first_bad, place, failures, misses > 0)
             failures = 0
     if failures:
         yield Streak(last_bad, first_bad, None, failures, misses > 0)
 
 
-def _passes_needed(failures: int, misses: int) -> int:
-    """So many that commits with the failure would hardly pass them all."""
+def _is_more_than_luck(passes: int, failures: int, misses: int) -> bool:
+    """Whether commits with the failure would hardly pass so often in a row.
+
+    Its rate is unknown, so each further pass makes the next likelier: Laplace's rule of succession.
+    """
     if not misses:
-        return 1
-    chance_to_pass = (misses + 1) / (failures + misses + 2)
-    return min(ceil(log(CHANCE_OF_A_LUCKY_STREAK) / log(chance_to_pass)), MOST_PASSES_NEEDED)
+        return passes > 0
+    chance = prod((misses + n + 1) / (failures + misses + n + 2) for n in range(passes))
+    return chance <= CHANCE_OF_A_LUCKY_STREAK
 
 
 def to_repeat(tallies: Sequence[Tally], streak: Streak) -> list[int]:
@@ -116,8 +122,8 @@ def _further_back(
 ) -> int | None:
     """A guess at a good commit is tried only when all after it are bad, which often saves a run."""
     bad = streak.first_bad
-    guess = min((hint for hint in hints if hint > bad), default=start + FIRST_REACH)
-    guess = min(guess, reach)
+    hint = min((hint for hint in hints if hint > start), default=start)
+    guess = min(hint if hint > bad else start + FIRST_REACH, reach)
     if (between := _middle(tallies, bad, guess)) is not None:
         return between
     aim = guess if guess > bad else start + 2 * (bad - start)

@@ -53,6 +53,9 @@ class Stake:
     tested_bases: tuple[str, ...] = ()
     base_fixed_by: str | None = None
     also_in_pull: int | None = None
+    traced_cause: str = ""
+    """Its cause, where the summary says which commits of the base can have brought that."""
+    is_bisected: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ def stake_of(finding: Finding) -> Stake:
         tested_bases=tuple(sorted({job.base_sha for job in finding.jobs if job.base_sha})),
         base_fixed_by=finding.base_fixed_by,
         also_in_pull=finding.also_in_pull,
+        traced_cause=finding.failure.cause if finding.origin else "",
+        is_bisected=finding.is_bisected,
     )
 
 

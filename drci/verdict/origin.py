@@ -21,6 +21,8 @@ from drci.model import (
 from drci.verdict.bisection import Tally, streak_at, to_repeat
 from drci.verdict.executions import is_diagnosed, ran_through
 
+UNTRIED = Tally()
+
 
 def causes_in(job: Job) -> dict[str, Failure | None]:
     """Those of the code. A job that failed without saying why is its own cause."""
@@ -56,7 +58,8 @@ class Trail:
     @cached_property
     def tallies(self) -> list[Tally]:
         by_commit = grouped(self.results, lambda job: job.sha)
-        return [Tally(**Counter(map(self.reading, by_commit.get(sha, ())))) for sha in self.shas]
+        tried = {sha: Tally(**Counter(map(self.reading, jobs))) for sha, jobs in by_commit.items()}
+        return [tried.get(sha, UNTRIED) for sha in self.shas]
 
     @cached_property
     def bad(self) -> list[int]:

@@ -4,6 +4,7 @@ from drci_rerun.access import Allowed, Asker, Head, Refusal, Role, authorise
 from drci_rerun.commands import (
     Approve,
     BadArguments,
+    Bisect,
     Cancel,
     Command,
     Compare,
@@ -29,6 +30,7 @@ __all__ = [
     "Approve",
     "Asker",
     "BadArguments",
+    "Bisect",
     "Budget",
     "Cancel",
     "Command",

@@ -6,6 +6,7 @@ from enum import IntEnum, StrEnum, auto
 
 from drci_rerun.commands import (
     Approve,
+    Bisect,
     Cancel,
     Command,
     Compare,
@@ -81,13 +82,13 @@ def authorise(command: Command, asker: Asker, head: Head) -> Allowed | Refusal:
     match command:
         case Help() | Mute(me=True) | Unmute(me=True):
             return Allowed()
-        case Known() | Approve() if not maintainer:
+        case Known() | Approve() | Bisect() if not maintainer:
             return Refusal.NEEDS_WRITE_ACCESS
         case Refresh() | Mute() | Unmute() if asker.role >= Role.TRIAGE:
             return Allowed()
         case _ if not (maintainer or asker.is_author):
             return Refusal.NEEDS_AUTHOR_OR_WRITE_ACCESS
-        case Known() | Cancel() | Refresh() | Mute() | Unmute():
+        case Known() | Bisect() | Cancel() | Refresh() | Mute() | Unmute():
             return Allowed()
         case _ if not head.open:
             return Refusal.CLOSED

@@ -20,6 +20,7 @@ USAGE = {
     "approve": "/drci approve SHA",
     "known": "/drci known FINDING #ISSUE",
     "compare": "/drci compare FINDING",
+    "bisect": "/drci bisect FINDING",
 }
 FINDING = r"[0-9a-z][0-9a-z-]{0,39}"
 
@@ -92,6 +93,12 @@ class Compare:
 
 
 @dataclass(frozen=True)
+class Bisect:
+    finding: str
+    """As for `Known`."""
+
+
+@dataclass(frozen=True)
 class Misspelled:
     word: str
     """A stranger's text."""
@@ -106,7 +113,18 @@ class BadArguments:
 
 
 Command = (
-    Run | Rerun | RerunJob | Cancel | Refresh | Help | Mute | Unmute | Approve | Known | Compare
+    Run
+    | Rerun
+    | RerunJob
+    | Cancel
+    | Refresh
+    | Help
+    | Mute
+    | Unmute
+    | Approve
+    | Known
+    | Compare
+    | Bisect
 )
 Mistake = Misspelled | BadArguments
 
@@ -169,6 +187,8 @@ def _parse_fixed(verb: str, arguments: list[str]) -> Command | None:
             return Approve(sha)
         case ["compare", finding] if re.fullmatch(FINDING, finding):
             return Compare(finding)
+        case ["bisect", *words] if words:
+            return Bisect(_unquoted(" ".join(words)))
         case ["known", *words, issue] if words:
             number = re.fullmatch(r"#?([1-9][0-9]{0,8})", issue)
             return Known(_unquoted(" ".join(words)), int(number[1])) if number else None

@@ -127,8 +127,12 @@ def job_of(ticket: Ticket, queued_at: datetime) -> Job:
 
 def queued(scope: Scope, seed: str, cell: Cell, head: str | None, base: str) -> Job:
     """The same seed gives the same key. The caller adds the pull request or the branch."""
-    cell_id = sha256(f"{scope.repo.id}:{seed}".encode()).hexdigest()[:16]
+    cell_id = key_for(scope, seed).removeprefix(CELL_KEY)
     return job_of(Ticket(cell_id, cell, None, head, base, ""), scope.bot.now())
+
+
+def key_for(scope: Scope, seed: str) -> str:
+    return CELL_KEY + sha256(f"{scope.repo.id}:{seed}".encode()).hexdigest()[:16]
 
 
 def _code_of(head: str | None, base: str) -> str:

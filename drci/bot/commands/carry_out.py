@@ -1,6 +1,7 @@
 """Hand an allowed command to the file that is named for it."""
 
 import drci_rerun as policy
+from drci.bot.commands.bisect import bisect
 from drci.bot.commands.cancel import cancel
 from drci.bot.commands.compare import compare
 from drci.bot.commands.known import known
@@ -27,3 +28,5 @@ def carry_out(request: Request, command: policy.Command) -> None:
             known(request, finding, issue)
         case policy.Compare(finding):
             compare(request, finding)
+        case policy.Bisect(finding):
+            bisect(request, finding)

@@ -19,7 +19,7 @@ from drci.bot.pacing import revisit
 from drci.bot.pulls import waivers
 from drci.bot.pulls.replies import CommandRefusedError, answer, refusal
 from drci.bot.scope import Scope
-from drci.bot.tasks import ButtonPressed, Commented, FollowUps, Refresh
+from drci.bot.tasks import Bisect, ButtonPressed, Commented, FollowUps, Refresh
 from drci.github.errors import RefusedError
 from drci.model import Pull
 from drci.report.notices import Reply, ReplyKind
@@ -31,7 +31,14 @@ BUTTONS: dict[str, policy.Command] = {
     "fresh-run": policy.Run(),
     "rerequested": policy.Refresh(),
 }
-NEEDS_STATE = (policy.Known, policy.Approve, policy.Compare, policy.Mute, policy.Unmute)
+NEEDS_STATE = (
+    policy.Known,
+    policy.Approve,
+    policy.Compare,
+    policy.Bisect,
+    policy.Mute,
+    policy.Unmute,
+)
 
 
 def on_commented(scope: Scope, task: Commented) -> FollowUps:
@@ -154,7 +161,7 @@ def _authorise(
     decision = policy.authorise(command, asker, head)
     if isinstance(decision, policy.Refusal):
         raise refusal(ReplyKind(decision), sha=pull.head_sha)
-    return Request(scope, pull, user, name, decision)
+    return Request(scope, pull, user, name, decision, asker.role >= policy.Role.WRITE)
 
 
 def _record_approval(scope: Scope, request: Request) -> None:
@@ -171,4 +178,7 @@ def _follow_ups(scope: Scope, pull: int, user: str, commands: Sequence[object]) 
     if policy.Mute(me=True) in commands or policy.Unmute(me=True) in commands:
         numbers |= {each.number for each in scope.data.pulls.open() if each.author == user}
     logs = logs_to_read_again(scope, pull) if policy.Refresh() in commands else []
-    return [Refresh(scope.repo.id, pull), *logs, *revisit(scope, numbers - {pull})]
+    follow_ups = [Refresh(scope.repo.id, pull), *logs, *revisit(scope, numbers - {pull})]
+    if any(isinstance(command, policy.Bisect | policy.Cancel) for command in commands):
+        follow_ups.append(Bisect(scope.repo.id))
+    return follow_ups

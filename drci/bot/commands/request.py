@@ -22,6 +22,7 @@ class Request:
     name: str
     """Of the comment or the click, and the same when it is delivered again."""
     allowed: policy.Allowed
+    has_write_access: bool
 
 
 def check_executor(scope: Scope) -> None:

@@ -9,6 +9,7 @@ from drci.bot.evidence.cast import cast
 from drci.bot.evidence.expect import Expectation, expect, expect_in_queue
 from drci.bot.evidence.gather import gather
 from drci.bot.evidence.head import Head, load_head
+from drci.bot.evidence.origins import with_origins
 from drci.bot.evidence.setup import load_setup
 from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_head
@@ -53,7 +54,7 @@ def assess(scope: Scope, head: Head, *, in_queue: bool = False) -> Assessment:
     evidence = gather(scope, head)
     jobs = [*head.jobs, *(job for job in head.skipped if job.doubt)]
     judged = judge(head.pull, jobs, evidence, scope.bot.now())
-    findings = tuple(_with_packages(scope, finding) for finding in judged)
+    findings = with_origins(scope, [_with_packages(scope, each) for each in judged], evidence)
     base_sha = _shown_base(scope, head, findings, evidence)
     return Assessment(head, findings, expectation, evidence.base_branch, base_sha)
 

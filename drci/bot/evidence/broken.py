@@ -1,7 +1,7 @@
 """What is broken on a branch, going by what drci last read of its commits, config and workflows."""
 
 import base64
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -66,12 +66,12 @@ def _keep_setup(scope: Scope, changed: Collection[str] | None) -> None:
     notes.put(KEPT_SETUP, branch, kept)
 
 
-def stored_branch(data: RepoStore, name: str) -> Branch:
+def stored_branch(data: RepoStore, name: str, also: Iterable[Job] = ()) -> Branch:
     lineage = data.notes.get(LINEAGE, name) or ()
-    return Branch(data, name, lineage, is_empty_pass=partial(is_empty_pass, data))
+    return Branch(data, name, lineage, also=also, is_empty_pass=partial(_is_empty_pass, data))
 
 
-def is_empty_pass(data: RepoStore, job: Job) -> bool:
+def _is_empty_pass(data: RepoStore, job: Job) -> bool:
     """Known only where a verdict has had its log skimmed."""
     skim = data.notes.get(SKIM, job.key) if job.status is Status.PASSED else None
     return skim is not None and skim.no_tests is not None

@@ -62,6 +62,7 @@ class Results:
         own = (
             job
             for job in jobs
+            if not job.experiment
             if job.branch == self.branch or job.is_status or is_queued(job.run_id, job.attempt)
         )
         by_commit = grouped(own, lambda job: job.sha)
@@ -128,12 +129,15 @@ def _landed(scope: Scope, commit: Commit, names: Collection[str], may_ask: bool)
     return [job for jobs in runs if _tested_tree_of(scope, jobs, commit.sha) for job in jobs]
 
 
+def landed_pull(scope: Scope, commit: Commit) -> int:
+    """Zero for a commit that was pushed straight to the branch."""
+    return commit.pull or scope.data.notes.remember(
+        LANDED_PULL, commit.sha, lambda: scope.github.pull_merged_as(commit.sha) or 0
+    )
+
+
 def _head_that_became(scope: Scope, commit: Commit, may_ask: bool) -> str | None:
-    number = commit.pull
-    if number is None and may_ask:
-        number = scope.data.notes.remember(
-            LANDED_PULL, commit.sha, lambda: scope.github.pull_merged_as(commit.sha) or 0
-        )
+    number = landed_pull(scope, commit) if may_ask else commit.pull
     pull = scope.data.pulls.get(number) if number else None
     if number and may_ask and not pull:
         with suppress(NotFoundError):

@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
-from drci.bot.cells import queue
+from drci.bot.cells import bisect, queue
 from drci.bot.cells.on_base import run_on_base
 from drci.bot.evidence.assess import Assessment, assess, pending_diagnoses
 from drci.bot.evidence.coverage import remarks_on
@@ -26,7 +26,7 @@ from drci.bot.pulls import (
 )
 from drci.bot.pulls.summary import Started, summarise
 from drci.bot.scope import Scope
-from drci.bot.tasks import ANOTHER_LOOK, FollowUps, Later, Refresh, Revisit
+from drci.bot.tasks import ANOTHER_LOOK, Bisect, FollowUps, Later, Refresh, Revisit
 from drci.github.errors import ApiError, NotFoundError, UnavailableError
 from drci.model import Pull, Summary
 
@@ -102,12 +102,18 @@ def _publish(scope: Scope, head: Head, summary: Summary) -> FollowUps:
         scope.data.notes.put(OWED_AT, pull.number, began_at)
         raise
     urgency.note_published(scope, summary, has_written=scope.writes > writes_before)
-    return doubts.look_again(scope, pull.number, began_at, Refresh(scope.repo.id, pull.number))
+    looks = doubts.look_again(scope, pull.number, began_at, Refresh(scope.repo.id, pull.number))
+    is_bisected = any(finding.is_bisected for finding in summary.findings)
+    return [*looks, Bisect(scope.repo.id)] if is_bisected else looks
 
 
 def _act(scope: Scope, assessed: Assessment) -> Started:
     retries = reruns.advance(scope, assessed)
-    return Started(retries, run_on_base(scope, assessed.base_branch, assessed.findings))
+    on_base = run_on_base(scope, assessed.base_branch, assessed.findings)
+    # A cheaper cell may yet turn out to have the same cause.
+    unsettled = {each.failure.cause for each in assessed.findings if each.id in on_base}
+    settled = (each for each in assessed.findings if each.failure.cause not in unsettled)
+    return Started(retries, on_base, bisect.begin_by_itself(scope, assessed.base_branch, settled))
 
 
 def _needs_another_lookup(task: Refresh, summary: Summary, last: Summary | None) -> bool:
@@ -126,7 +132,7 @@ def _may_have_missed_news(
 
 def _grounds(summary: Summary) -> list[object]:
     return [
-        (each.id, each.reason, each.base_fixed_by, [job.key for job in each.jobs])
+        (each.id, each.reason, each.base_fixed_by, each.origin, [job.key for job in each.jobs])
         for each in summary.findings
     ]
 

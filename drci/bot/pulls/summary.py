@@ -1,13 +1,14 @@
 """Put together what was judged, what was read and what was started."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from drci.bot.evidence.assess import Assessment
 from drci.bot.notes import QUEUE_FAILURE, Remarks
 from drci.bot.pulls.conflicts import changed_on_both_sides
 from drci.bot.pulls.reruns import Reruns
 from drci.bot.scope import Scope
-from drci.model import Staleness, Summary
+from drci.model import BisectReport, BisectState, Finding, Staleness, Summary
 from drci.verdict.untested import untested
 
 
@@ -18,6 +19,8 @@ class Started:
     reruns: Reruns = field(default_factory=Reruns)
     on_base: tuple[str, ...] = ()
     """The ids of the findings whose cell runs on the base."""
+    bisects: Mapping[str, str] = field(default_factory=dict)
+    """By cause: the cell with which a bisect has just begun. The check does not wait for it."""
 
     @property
     def running(self) -> bool:
@@ -41,7 +44,7 @@ def summarise(
         conclusion=conclusion,
         running=running,
         jobs=head.shown,
-        findings=assessed.findings,
+        findings=tuple(_with_bisect(each, started) for each in assessed.findings),
         reruns=started.reruns.by_finding,
         budget_spent=started.reruns.budget_spent,
         running_on_base=started.on_base,
@@ -62,3 +65,8 @@ def summarise(
         queue_failure=in_queue if is_of_this_head and pull.open else None,
         reproduce_template=scope.config.reproduce,
     )
+
+
+def _with_bisect(finding: Finding, started: Started) -> Finding:
+    cell = started.bisects.get(finding.failure.cause) if finding.origin else None
+    return replace(finding, bisect=BisectReport(BisectState.RUNNING, cell)) if cell else finding

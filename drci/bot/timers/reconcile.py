@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import islice, takewhile
 
-from drci.bot.cells import dispatched
+from drci.bot.cells import bisect, dispatched
 from drci.bot.jobs.record import forget_sync
 from drci.bot.jobs.reports import give_up_on_silent
 from drci.bot.jobs.signatures import update_signatures
@@ -19,6 +19,7 @@ from drci.bot.notes import (
 )
 from drci.bot.scope import Bot, Scope
 from drci.bot.tasks import (
+    Bisect,
     FollowUps,
     Later,
     NoteReconciled,
@@ -82,6 +83,8 @@ def on_reconcile_repo(scope: Scope, task: ReconcileRepo) -> FollowUps:
     asked = set(map(int, scope.data.notes.all(ASKED)))
     due += (stored[number] for number in asked | _left_waiting(scope) if number in stored)
     follow_ups = dispatched.catch_up(scope)
+    if bisect.running_bisections(scope):
+        follow_ups.append(Bisect(scope.repo.id))
     for index, pull in enumerate({pull.number: pull for pull in due}.values()):
         forget_sync(scope, pull.head_sha)
         scope.data.notes.drop(AWAITS_OTHER_CI, pull.number)
