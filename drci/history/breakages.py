@@ -45,7 +45,8 @@ class Breakage:
 
     @property
     def may_be_a_flake(self) -> bool:
-        return self.is_known_flake and self.strikes == 1
+        comes_and_goes = self.is_known_flake or bool(self.failure and self.failure.flaky)
+        return comes_and_goes and self.strikes == 1
 
 
 class Struck(NamedTuple):
@@ -101,7 +102,7 @@ def is_known_flake(branch: Branch, failure: Failure | None) -> bool:
     if failure is None or failure.vague:
         return False
     sightings = branch.data.history.with_signature(failure.signature, SIGHTINGS_SEARCHED)
-    return failure.flaky or any(each.retry_passed for each in sightings)
+    return any(each.retry_passed for each in sightings)
 
 
 def _with_role(branch: Branch, job: Job, setup: Setup) -> Job:

@@ -58,13 +58,11 @@ def _streaks(tallies: Sequence[Tally], known_flake: bool) -> Iterator[Streak]:
                 last_bad, misses, passes = place, int(known_flake), 0
             first_bad, failures = place, failures + tally.failed
             misses, passes = misses + passes + tally.passed, 0
-        elif (
-            failures
-            and tally.passed
-            and _is_more_than_luck(passes := passes + tally.passed, failures, misses)
-        ):
-            yield Streak(last_bad, first_bad, place, failures, misses > 0)
-            failures = 0
+        elif failures and tally.passed:
+            passes += tally.passed
+            if _is_more_than_luck(passes, failures, misses):
+                yield Streak(last_bad, first_bad, place, failures, misses > 0)
+                failures = 0
     if failures:
         yield Streak(last_bad, first_bad, None, failures, misses > 0)
 
@@ -75,7 +73,7 @@ def _is_more_than_luck(passes: int, failures: int, misses: int) -> bool:
     Its rate is unknown, so each further pass makes the next likelier: Laplace's rule of succession.
     """
     if not misses:
-        return passes > 0
+        return True
     chance = prod((misses + n + 1) / (failures + misses + n + 2) for n in range(passes))
     return chance <= CHANCE_OF_A_LUCKY_STREAK
 

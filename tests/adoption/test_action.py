@@ -296,10 +296,23 @@ def test_rerun_obeys_roles_and_promises_no_longer_wait_than_it_has(repo, runner)
     assert run.running == ["unit"]
 
 
-@pytest.mark.parametrize("text", ["known abc #1", "approve abcdef1", "compare abc", "mute"])
+@pytest.mark.parametrize(
+    "text", ["known abc #1", "approve abcdef1", "compare abc", "bisect abc", "mute"]
+)
 def test_what_needs_stored_state_is_refused_with_the_reason(repo, runner, text):
     reply = command(runner, repo.open_pull(), "maintainer", f"/drci {text}")
     assert "needs the drci GitHub App" in reply and "remembers nothing" in reply
+
+
+def test_it_names_the_pull_request_that_broke_main_from_the_runs_that_exist(repo, runner):
+    for number in (101, 102):
+        repo.push("main", {"a.py": str(number)}, f"Change a (#{number})")
+        repo.ci({"unit": BROKEN})
+    runner.skip()
+    pr = repo.open_pull()
+    pr.ci({"unit": BROKEN})
+    runner.settle()
+    assert "broken on main by #101" in check_of(pr).summary
 
 
 def test_gpu_time_that_needs_a_budget_is_refused(github, tmp_path, caplog):

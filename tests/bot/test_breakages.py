@@ -9,6 +9,7 @@ from tests.bot.commanding import (
     BUILD,
     NETWORK,
     SUITE,
+    findings,
     finish_cells,
     opened,
     repo_with,
@@ -24,6 +25,7 @@ from tests.bot.stories import (
     flake,
     pytest_log,
 )
+from tests.harness import summary
 
 BOTH = pytest_log(test_shapes=SHAPES_ERROR, test_order=ORDER_ERROR)
 WORKFLOW = "name: CI\non: [push, pull_request]\njobs:\n"
@@ -191,3 +193,43 @@ def test_a_job_that_does_not_say_why_is_its_own_cause(drci, repo):
     land(drci, repo, 102, {"unit": "all is well"})
     (only,) = broken(drci, repo)
     assert (only.key, only.origin.culprit.pull) == ("job:CI / unit", 102)
+
+
+def test_a_held_up_pull_request_gives_the_range_and_follows_it_as_it_narrows(drci, repo):
+    good = land(drci, repo, 100, {"unit": None})
+    shas = {pull: land(drci, repo, pull) for pull in range(101, 113)}
+    bad = land(drci, repo, 113, {"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    origin = {"last_good": good, "first_bad": bad, "commits": 13, "pulls": list(range(101, 114))}
+    assert (findings(pr)[0]["origin"], findings(pr)[0]["broken_by"]) == (origin, None)
+    assert "one of 13 commits" in summary(pr) and "and 3 more" in summary(pr)
+    assert "/drci bisect" not in summary(pr)
+
+    repo.ci({"unit": SHAPES}, sha=shas[101])
+    drci.settle()
+    assert "broken on main by #101" in summary(pr)
+
+
+def test_a_commit_is_named_by_its_sha_unless_github_knows_its_pull_request(drci, repo):
+    land(drci, repo, 100, {"unit": None})
+    pushed = repo.push("main", {"a.py": ""}, "Thanks to @someone")
+    repo.ci({"unit": SHAPES})
+    merged = opened(drci, repo)
+    merged.merge()
+    repo.ci({"unit": BOTH})
+    pr = failing_pull(repo, BOTH)
+    drci.settle()
+    assert f"broken on main by {pushed[:7]}" in summary(pr) and "@" not in summary(pr)
+    assert f"broken on main by #{merged.number}" in summary(pr)
+
+
+def test_a_pass_in_which_every_test_was_skipped_is_not_good(drci, repo):
+    land(drci, repo, 100, {"gpu": None})
+    land(drci, repo, 101)
+    repo.start_run(jobs=["gpu"]).finish("gpu", "success", "======== 12 skipped in 0.20s ========")
+    land(drci, repo, 102, {"gpu": SHAPES})
+    pr = opened(drci, repo)
+    pr.ci({"gpu": SHAPES})
+    drci.settle()
+    assert findings(pr)[0]["origin"]["pulls"] == [101, 102]

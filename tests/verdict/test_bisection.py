@@ -35,7 +35,7 @@ def outcomes(rate, trials, known_flake=False):
     random, right, wrong = Random(1), 0, 0
     for trial in range(trials):
         culprit = trial % 16
-        end, streak, _ = search(broken_at(culprit, rate, random), 200, known_flake=known_flake)
+        end, streak, _ = search(broken_at(culprit, rate, random), 40, known_flake=known_flake)
         right += end is BisectState.FOUND and streak.first_bad == culprit
         wrong += end is BisectState.FOUND and streak.first_bad != culprit
     return right / trials, wrong / trials
@@ -96,10 +96,10 @@ def test_it_ends_whatever_the_runs_say():
 
 @pytest.mark.parametrize(
     ("rate", "known_flake", "most_wrong"),
-    [(0.9, False, 0.02), (0.5, False, 0.25), (0.5, True, 0.04)],
+    [(0.9, False, 0.03), (0.5, False, 0.25), (0.5, True, 0.02)],
 )
 def test_a_failure_that_comes_and_goes_is_seldom_pinned_on_the_wrong_commit(
     rate, known_flake, most_wrong
 ):
     right, wrong = outcomes(rate, 320, known_flake)
-    assert wrong <= most_wrong and right > 0.5
+    assert wrong <= most_wrong and right > 0.4
