@@ -1,10 +1,9 @@
 """A branch's stored results, in the order of its commits, whenever they ran."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from itertools import filterfalse
 
 from drci.arrange import grouped
 from drci.model import Commit, Job, Landing, Origin, Status
@@ -130,7 +129,15 @@ class Branch:
             self._first_seen.setdefault(job.sha, age(job)[0])
         jobs = in_order([*also, *filter(self.tests_its_commit, stored)])
         ended = (job for job in reversed(jobs) if job.status is not Status.RUNNING)
-        return sorted(filterfalse(self._is_empty_pass, ended), key=lambda job: self.rank(job.sha))
+        return list(self._without_empty_passes(sorted(ended, key=lambda job: self.rank(job.sha))))
+
+    def _without_empty_passes(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        """Each costs a look-up, so only the newest of a row of passes is doubted."""
+        follows_a_pass = False
+        for job in jobs:
+            if follows_a_pass or not self._is_empty_pass(job):
+                follows_a_pass = job.status is Status.PASSED
+                yield job
 
     def _entries(self, name: str, limit: int) -> list[Entry]:
         return self._own(self.data.history.named_outside_pulls(self.name, name, limit))

@@ -99,11 +99,12 @@ class History(Rows):
 
     def _entries(self, branch: str, among: int, limit: int, **equal: object) -> list[Entry]:
         """No index has the branch, so only the newest `among` jobs are searched."""
-        columns = (self._c[name] for name in (*Entry._fields, "pull"))
-        newest = self._select(*columns, **equal).order_by(self._c.at.desc()).limit(among).subquery()
-        job = newest.c
-        query = sa.select(*(job[name] for name in Entry._fields)).where(
-            (job.branch == branch) | (job.branch.is_(None) & job.pull.is_(None))
+        job = self._c
+        times = self._select(job.at, **equal).order_by(job.at.desc())
+        oldest = self._database.values(times.offset(among).limit(1))
+        query = self._select(*(job[name] for name in Entry._fields), **equal).where(
+            (job.branch == branch) | (job.branch.is_(None) & job.pull.is_(None)),
+            *(job.at >= moment for moment in oldest),
         )
         rows = self._database.rows(query.order_by(job.at.desc()).limit(limit))
         return [Entry(*row) for row in rows]

@@ -220,7 +220,7 @@ def test_a_commit_is_named_by_its_sha_unless_github_knows_its_pull_request(drci,
     repo.ci({"unit": BOTH})
     pr = failing_pull(repo, BOTH)
     drci.settle()
-    assert f"broken on main by {pushed[:7]}" in summary(pr) and "@" not in summary(pr)
+    assert f"broken on main by `{pushed[:7]}`" in summary(pr) and "@" not in summary(pr)
     assert f"broken on main by #{merged.number}" in summary(pr)
 
 

@@ -39,7 +39,7 @@ def test_the_commit_with_the_bug_is_named_in_at_most_6_runs(
 
     pr = opened(drci, repo, {"README.md": "Kernels\n"})
     say(drci, pr, f"/te-ci {CELL}")
-    assert {each["verdict"] for each in findings(pr)} == {"trunk"}
+    assert {each["verdict"] for each in findings(pr)} == {"trunk"}, summary(pr)
     say(drci, pr, f"/drci bisect {findings(pr)[0]['id']}")
 
     assert f"broken on main by #{GUILTY}" in summary(pr)
