@@ -139,8 +139,9 @@ def test_two_pull_requests_with_one_head_each_get_their_own_verdict(drci, repo):
     second = type(first)(repo, "Backport", "", "contributor", repo, first.branch, "release", False)
     repo.ci({"unit": ASSERTION}, branch=first.branch)
     drci.settle()
-    for pr in (first, second):
+    for pr, verdict in ((first, "From this PR"), (second, "Broken on the base")):
         page = requests.get(link(pr, "diagnosis"))
+        assert verdict_on(page).startswith(verdict)
         assert words_in(page, "<nav.*?</nav>").endswith(f"#{pr.number}")
 
 
@@ -155,10 +156,17 @@ def test_a_pull_request_tested_on_push_has_its_verdict_on_the_page(drci, repo):
 
 def test_a_failure_in_the_merge_queue_has_its_verdict_on_the_page(drci, repo):
     pr, _ = failing_pull(drci, repo, None)
-    pr.enqueue().ci({"unit": ASSERTION})
+    entry = pr.enqueue()
+    entry.ci({"unit": ASSERTION})
     drci.wait(minutes=1)
     page = requests.get(link(pr, "diagnosis"))
     assert "merge queue" in text_of(page) and verdict_on(page).startswith("From this PR")
+
+    entry.destroy("merged")
+    on_main = repo.ci({"unit": ASSERTION}).jobs["unit"]
+    drci.settle()
+    page = requests.get(f"{drci.url}/repos/{repo.id}/jobs/actions-{on_main.id}")
+    assert "test_step" in cause_on(page) and "merge queue" not in text_of(page)
 
 
 def test_a_diagnosis_says_when_a_rerun_or_a_push_has_replaced_it(drci, repo):

@@ -153,4 +153,13 @@ def test_a_breakage_and_a_host_link_to_their_issues_and_a_card_names_who_broke_m
     assert issue != of_host and f'/issues/{issue}"' in page.text
     assert "broken by #1" in text_of(page, "broken")
     card = text_of(page_of(drci, repo, "/pulls/2"))
-    assert f"tracked in #{issue}" in card
+    assert f"tracked in #{issue}" in card and "broken on main by #1" in card
+
+
+def test_a_nightly_failure_is_listed_in_any_period_until_its_job_is_dropped(drci, repo):
+    repo.ci({"unit": None, "soak": ASSERTION})
+    drci.wait(days=10)
+    assert "CI / soak" in text_of(page_of(drci, repo, "?days=7"), "broken")
+    repo.push("main", {"train.py": "steps = 5\n"})
+    repo.ci({"unit": None})
+    assert "Nothing is known to be broken" in text_of(page_of(drci, repo), "broken")

@@ -1,11 +1,14 @@
 """Languages, overrides, and every kind of finding."""
 
+from dataclasses import replace
+
 import pytest
 import requests
 
+from drci.model import Cell, Job, Provider, Status
 from drci.report.pages.html import render_page
 from drci.report.samples import sample_calls
-from tests.pages.stories import text_of
+from tests.pages.stories import failing_pull, text_of
 
 
 def test_both_languages_have_the_same_phrases(tmp_path):
@@ -49,3 +52,14 @@ def test_an_operator_changes_a_phrase_and_a_broken_page_falls_back(start_drci, t
     assert text_of(requests.get(drci.url)).startswith("Our projects When CI is red")
     chinese = requests.get(f"{drci.url}/x", headers={"Accept-Language": "zh-CN,en;q=0.8"})
     assert text_of(chinese).startswith("找不到页面")
+
+
+@pytest.mark.parametrize(("status", "said"), [(Status.PASSED, True), (Status.NOT_RUN, False)])
+def test_only_a_cell_that_ran_is_said_to_have_run_on_cpu(drci, repo, status, said):
+    pr, _ = failing_pull(drci, repo, None)
+    data = drci.bot.store.of(repo.id)
+    cell = Job("cell-1", "sums", Provider.CELL, status, pr.head, cell=Cell("sums"), on_cpu=True)
+    data.jobs.add(cell)
+    data.pulls.save_summary(replace(data.pulls.summary(pr.number), jobs=(cell,)))
+    for path in (f"pulls/{pr.number}", f"jobs/{cell.key}"):
+        assert ("ran on CPU" in requests.get(f"{drci.url}/repos/{repo.id}/{path}").text) == said

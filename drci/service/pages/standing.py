@@ -23,7 +23,8 @@ class Standing:
 
 
 def standing_of(job: Job, repo: Repo, data: RepoStore, asked_for: int | None) -> Standing:
-    queued = data.notes.get(MERGE_GROUP, job.sha)
+    # Once the entry has landed, the branch's own jobs run on the same commit.
+    queued = None if job.branch else data.notes.get(MERGE_GROUP, job.sha)
     if queued and (pull := data.pulls.get(queued.pull)):
         return _in_queue(job, pull, data.pulls.summary(pull.number))
     if (pull := _pull_of(job, repo, data, asked_for)) is None:
