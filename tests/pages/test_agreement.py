@@ -134,14 +134,13 @@ def test_a_link_from_before_links_named_a_failure_opens_the_one_that_blocks(drci
 def test_two_pull_requests_with_one_head_each_get_their_own_verdict(drci, repo):
     repo.ci({"unit": None})
     repo.push("release", {"version": "1"})
-    repo.ci({"unit": ASSERTION}, branch="release")
     first = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
     second = type(first)(repo, "Backport", "", "contributor", repo, first.branch, "release", False)
     repo.ci({"unit": ASSERTION}, branch=first.branch)
     drci.settle()
-    for pr, verdict in ((first, "From this PR"), (second, "Broken on the base")):
+    for pr, verdict in ((first, "From this PR"), (second, "Not known")):
         page = requests.get(link(pr, "diagnosis"))
-        assert verdict_on(page).startswith(verdict)
+        assert verdict_on(page).startswith(verdict) and f"{verdict}:" in summary(pr)
         assert words_in(page, "<nav.*?</nav>").endswith(f"#{pr.number}")
 
 
