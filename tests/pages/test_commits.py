@@ -81,7 +81,7 @@ def test_the_start_of_each_breakage_is_seen_and_each_tile_opens_its_failure(drci
         assert opened.ok and expected.get(letter, "") in text_of(opened)
 
     broken = text_of(page, "broken")
-    assert re.search(r"one of 2 commits #4 #5 B .* broken by #3 last good", broken)
+    assert re.search(r"one of 2 commits · #4 #5 B .* broken by #3 last good", broken)
     assert broken.endswith(f"first bad {bad}")
 
 
