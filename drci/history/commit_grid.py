@@ -104,7 +104,7 @@ def _results(branch: Branch, shas: Sequence[str]) -> Iterable[Job]:
     """Jobs of one run count alike, and finding that out may take a query."""
     stored = branch.data.jobs.on_commits(shas)
     alike = grouped(stored, lambda job: (job.run_id or job.key, job.branch, job.experiment))
-    return (job for jobs in alike.values() if branch._tests_its_commit(jobs[0]) for job in jobs)
+    return (job for jobs in alike.values() if branch.tests_its_commit(jobs[0]) for job in jobs)
 
 
 def _titled(branch: Branch, commits: Sequence[Landing]) -> list[Landing]:

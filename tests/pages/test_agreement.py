@@ -105,6 +105,7 @@ def test_each_link_opens_its_entrys_failure_and_the_page_says_what_the_comment_s
             opened = requests.get(address)
             assert verdict_on(opened).lower().startswith(f"{verdict} {reason}".lower()), address
             assert f"/rerun/{finding.id}?" in opened.text or "/rerun/" not in opened.text
+            assert "no longer listed" not in opened.text
             if tests := finding.failure.tests:
                 assert any(test in cause_on(opened) for test in tests)
             assert html.escape(address.removeprefix(drci.url)) in page.text
@@ -114,6 +115,21 @@ def test_each_link_opens_its_entrys_failure_and_the_page_says_what_the_comment_s
     for address, tile in re.findall(r'<a class="tile .*?href="(.*?)"(.*?)</a>', page.text, re.S):
         if verdict := next((each for each in VERDICTS if each in tile), None):
             assert verdict_on(requests.get(drci.url + html.unescape(address))).startswith(verdict)
+
+
+def test_two_findings_with_the_same_jobs_and_tests_each_open_their_own(drci, repo):
+    x, y = ("test_x", ERRORS[0]), ("test_y", ERRORS[0])
+    repo.ci({"a": log_of([x]), "b": log_of([y])})
+    pr = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
+    pr.ci({"a": log_of([x, y]), "b": log_of([x, y])})
+    drci.settle()
+    pages = map(requests.get, re.findall(r"\[diagnosis\]\((\S+?)\)", summary(pr)))
+    assert [(re.search(r"::(\w+)", cause_on(p))[1], verdict_on(p).split()[0]) for p in pages] == [
+        ("test_y", "From"),
+        ("test_x", "From"),
+        ("test_x", "Broken"),
+        ("test_y", "Broken"),
+    ]
 
 
 def test_a_link_from_before_links_named_a_failure_opens_the_one_that_blocks(drci, repo):
