@@ -1,7 +1,6 @@
 """The issues that drci opens in one repository."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 
 from drci.github.api import Api, Json
@@ -22,10 +21,15 @@ class Issues:
 
     def get(self, number: int) -> Issue | None:
         """None for a pull request, and for an issue that was deleted or moved elsewhere."""
-        with suppress(NotFoundError):
+        try:
             found = self._api.get(f"{self._path}/{number}")
-            if found and found["number"] == number and "pull_request" not in found:
-                return _issue_of(found)
+        except NotFoundError as error:
+            # While a repository's issues are turned off, they are only hidden.
+            if "disabled" in error.message:
+                raise
+            return None
+        if found and found["number"] == number and "pull_request" not in found:
+            return _issue_of(found)
         return None
 
     def opened_by(self, login: str) -> Iterator[Issue]:

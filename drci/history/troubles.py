@@ -1,17 +1,21 @@
 """What lasts long enough to deserve an issue: breakages, faulty hosts and flaky tests."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from drci.history import overview
 from drci.history.breakages import Breakage
-from drci.model import Category, Finding, Job, Summary, Trouble, TroubleKind, Verdict
+from drci.model import BY_NAME, Category, Finding, Job, Summary, Trouble, TroubleKind, Verdict
 from drci.store.history import Failed
+
+# These name a place in a pool, where each job gets a new machine.
+HOSTED_RUNNER = re.compile(r"(GitHub Actions|Azure Pipelines) \d+|Hosted Agent")
 
 
 def of_breakages(broken: Iterable[Breakage], summaries: Sequence[Summary]) -> list[Trouble]:
     """Those that hold up the most pull requests come first."""
     found = []
-    for each in broken:
+    for each in (each for each in broken if not each.is_optional):
         key = TroubleKind.BREAKAGE.key(each.key)
         held_up = (
             summary.pull.number
@@ -22,24 +26,34 @@ def of_breakages(broken: Iterable[Breakage], summaries: Sequence[Summary]) -> li
             Trouble(
                 TroubleKind.BREAKAGE,
                 each.key,
-                is_due=not (each.is_optional or each.may_be_a_flake),
+                is_due=not each.may_be_a_flake,
                 failure=each.failure,
                 jobs=each.jobs,
                 pulls=tuple(sorted(held_up)),
                 origin=each.origin,
+                formerly=_former_causes(each),
             )
         )
     return sorted(found, key=lambda trouble: -len(trouble.pulls))
 
 
+def _former_causes(breakage: Breakage) -> tuple[str, ...]:
+    """A job that did not say why it fails may say so now."""
+    failures = (failure for job in breakage.jobs for failure in job.failures)
+    own = [breakage.failure, *(failure for failure in failures if failure.cause == breakage.key)]
+    causes = (cause for failure in filter(None, own) for _, cause in failure.formerly)
+    return (*causes, *(BY_NAME + job.name for job in breakage.jobs))
+
+
 def of_hosts(failed: Iterable[Failed]) -> Iterator[Trouble]:
     for group in overview.faulty_hosts(failed):
         newest, failure = group.members[0]
+        host = newest.job.host or ""
         jobs = {each.job.key: each.job for each, _ in group.members}
         yield Trouble(
             TroubleKind.HOST,
-            newest.job.host or "",
-            is_due=group.spans_pulls,
+            host,
+            is_due=group.spans_pulls and not HOSTED_RUNNER.fullmatch(host),
             failure=failure,
             jobs=tuple(jobs.values()),
             pulls=tuple(group.pulls),
@@ -67,7 +81,10 @@ def troubles_behind(summary: Summary, finding: Finding) -> list[str]:
     failure, branch = finding.failure, summary.base_branch or summary.pull.base_branch
     subjects: Iterable[str]
     if finding.verdict is Verdict.TRUNK and branch == summary.repo.default_branch:
-        kind, subjects = TroubleKind.BREAKAGE, () if finding.base_fixed_by else [failure.cause]
+        causes = [failure.cause]
+        if failure.is_by_name:
+            causes = [BY_NAME + job.base_name for job in finding.jobs]
+        kind, subjects = TroubleKind.BREAKAGE, () if finding.base_fixed_by else causes
     elif failure.category is Category.HARDWARE:
         kind, subjects = TroubleKind.HOST, [job.host for job in finding.jobs if job.host]
     elif finding.verdict is Verdict.FLAKY:

@@ -38,6 +38,8 @@ class Trouble:
     """Those that it holds up, or that it struck."""
     origin: Origin | None = None
     others: tuple["Trouble", ...] = ()
+    formerly: tuple[str, ...] = ()
+    """The subjects that it may have had before its log was understood as it is now."""
 
     @property
     def key(self) -> str:
@@ -72,3 +74,5 @@ class Alert:
     gone_since: datetime | None = None
     digest: str = ""
     """Of the text that drci last wrote."""
+    is_changing: bool = False
+    """drci has begun to open or close the issue, and has not heard that it did."""

@@ -21,6 +21,19 @@ from tests.pages.stories import HARDWARE, writes
 from tests.report.stories import read
 
 ALERTS = f"{NO_RETRIES}[alerts]\nissues = true\n"
+EXIT = "##[error]Process completed with exit code 1."
+WITH_A_GATE = """\
+name: CI
+on: [push, pull_request]
+jobs:
+  unit: {runs-on: gpu, steps: [{run: pytest}]}
+  label: {runs-on: cpu, steps: [{uses: actions/labeler@v5}]}
+  gate:
+    needs: [unit]
+    if: always()
+    runs-on: cpu
+    steps: [{run: 'test "${{ needs.unit.result }}" = success'}]
+"""
 
 
 @pytest.fixture
@@ -177,6 +190,105 @@ def test_a_lost_answer_makes_no_second_issue(github, drci, repo):
     (issue,) = issues(repo)
     land(drci, repo, None)
     assert issue.state == "closed"
+
+
+def test_an_issue_whose_opening_went_unanswered_closes_with_its_cause(github, drci, repo):
+    github.fail("POST", "/issues$", 502, after_effect=True)
+    land(drci, repo, SHAPES)
+    commit(repo, {"unit": None})
+    drci.wait(minutes=5)
+    (issue,) = issues(repo)
+    assert issue.state == "closed"
+
+    github.fail("PATCH", f"/issues/{issue.number}$", 502, after_effect=True)
+    land(drci, repo, SHAPES)
+    commit(repo, {"unit": None})
+    drci.wait(days=2)
+    drci.sweep()
+    assert state_changes(issue) == ["closed", "open", "closed"]
+
+
+def test_an_unanswered_closing_is_not_taken_for_a_persons(github, drci, repo):
+    land(drci, repo, SHAPES)
+    (issue,) = issues(repo)
+    github.fail("PATCH", f"/issues/{issue.number}$", 502, after_effect=True)
+    land(drci, repo, None)
+    land(drci, repo, SHAPES)
+    assert state_changes(issue) == ["closed", "open"]
+
+
+def test_a_lost_answer_does_not_replace_a_deleted_issue_twice(github, drci, repo):
+    land(drci, repo, SHAPES)
+    land(drci, repo, None)
+    issues(repo)[0].delete()
+    github.fail("POST", "/issues$", 502, after_effect=True)
+    land(drci, repo, SHAPES)
+    drci.wait(minutes=5)
+    assert len(issues(repo, "open")) == 1
+
+
+def test_an_issue_closes_after_issues_were_turned_off_for_a_while(drci, repo):
+    land(drci, repo, SHAPES)
+    repo.has_issues = False
+    land(drci, repo, None)
+    drci.wait(days=2)
+    drci.sweep()
+    repo.has_issues = True
+    drci.sweep()
+    assert [issue.state for issue in issues(repo)] == ["closed"]
+
+
+@pytest.mark.parametrize("error", ["", "ValueError: no rows\n"])
+def test_a_cause_keeps_its_issue_under_a_new_rule(drci, repo, error):
+    log = f"the dataset is stale\n{error}{EXIT}"
+    land(drci, repo, log)
+    (issue,) = issues(repo)
+    title, rule = issue.title, 'name = "old"\npattern = "is stale"\ncategory = "dependency"'
+    configure(repo, f"{ALERTS}[[rules]]\n{rule}")
+    land(drci, repo, log)
+    held = failing_pull(repo, log)
+    drci.wait(minutes=2)
+    assert issue.title == "main is broken: the dataset is stale" and issue.html_url in summary(held)
+
+    configure(repo, ALERTS)
+    drci.sweep()
+    assert issues(repo) == [issue] and issue.title == title and not state_changes(issue)
+
+
+def test_a_job_that_is_made_optional_no_longer_breaks_the_branch(drci, repo):
+    land(drci, repo, None, nightly=SHAPES)
+    configure(repo, ALERTS + '[jobs]\noptional = ["CI / nightly"]')
+    drci.settle()
+    assert [issue.state for issue in issues(repo)] == ["closed"]
+
+
+def test_neither_a_gate_nor_a_chore_is_called_flaky(drci, repo):
+    repo.push("main", {".github/workflows/ci.yml": WITH_A_GATE})
+    jobs = ["unit", "label", "gate"]
+    for _ in range(3):
+        again = open_pull(repo).ci(dict.fromkeys(jobs, EXIT)).rerun()
+        for job in jobs:
+            again.finish(job)
+        drci.sweep()
+    assert [issue.title for issue in issues(repo)] == ["Flaky: CI / unit"]
+
+
+def test_a_hosted_runner_is_no_host(drci, repo):
+    for _ in range(2):
+        open_pull(repo).ci({"unit": HARDWARE}, runner="GitHub Actions 2")
+    drci.sweep()
+    assert not issues(repo)
+
+
+def test_a_run_of_the_merge_queue_counts_for_its_pull_request(drci, repo):
+    first, second = open_pull(repo), open_pull(repo)
+    for pr, log in [(first, ORDER)] * 3 + [(first, HARDWARE), (second, HARDWARE)]:
+        pr.push({f"{pr.number}.py": pr.head})
+        entry = pr.enqueue()
+        flake(entry.ci({"unit": log}, runner="gpu-17"))
+        drci.wait(minutes=2)
+        entry.destroy()
+    assert [issue.title for issue in issues(repo)] == ["Hardware faults on gpu-17"]
 
 
 def test_a_strangers_issue_with_our_marker_is_not_taken_for_ours(github, drci, repo):

@@ -40,10 +40,21 @@ def decide(
     return {key: each for key, each in wanted.items() if not _is_old(each, now)}, present
 
 
+def renamed(alerts: Mapping[str, Alert], troubles: Sequence[Trouble]) -> dict[str, Alert]:
+    """A trouble keeps its issue when new rules give it another name."""
+    alerts, present = dict(alerts), {trouble.key for trouble in troubles}
+    for trouble in troubles:
+        for key in map(trouble.kind.key, trouble.formerly):
+            is_free = key not in present and not _is_untold(alerts.get(key))
+            if is_free and _is_untold(alerts.get(trouble.key)):
+                alerts[trouble.key] = replace(alerts.pop(key), subject=trouble.subject)
+    return alerts
+
+
 def _aged(alert: Alert, is_present: bool, now: datetime) -> Alert:
     """What has come back once, or was dismissed, is over only after a quiet day."""
     if alert.state is AlertState.CLOSED:
-        return alert
+        return replace(alert, gone_since=alert.gone_since or now)
     if is_present:
         return replace(alert, gone_since=None)
     gone_since = alert.gone_since or now
