@@ -92,6 +92,9 @@ def _replay(repository: str, last: int, config: Path | None, form: str, stack: E
         archive = Archive(api, repo, shelf, api.answered_at, settings.time_scale)
         past, data = replay.replay(archive, settings, last, tried, progress)
     shelf.forget_unused()
+    if archive.failed:
+        count = len(archive.failed)
+        progress.say(f"GitHub failed on {count} of the requests; run this again to fill the gaps")
     progress.say(f"done, with {api.requests} requests to GitHub's API")
     return render(review(past, data), form)
 

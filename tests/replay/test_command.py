@@ -189,9 +189,11 @@ def test_a_pull_request_that_github_cannot_give_is_named_and_tried_again(owner, 
     expected = history(repo, 2)
     github.fail("GET", "/pulls/1/files", 500, times=10_000)
 
-    report = owner.report()
+    result = owner.run("--format", "json")
     github.faults.orders.clear()
 
+    report = json.loads(result.stdout)
+    assert "run this again" in result.stderr
     assert [each["pull"] for each in report["left_out"] + report["pulls"]] == [1, 2]
     assert owner.replay() == expected
 

@@ -57,7 +57,8 @@ class Archive:
         self.api, self.root = api, f"/repos/{repo.name}"
         self.shelf, self._time_scale = shelf, time_scale
         self._fetched: set[str] = set()
-        self._failed: dict[str, ServerError] = {}
+        self.failed: dict[str, ServerError] = {}
+        """What GitHub would not give in this run."""
         self._errors_in_a_row = 0
 
     def get(self, path: str, moment: datetime, **query: object) -> Any:
@@ -102,12 +103,12 @@ class Archive:
 
     def ask(self, what: str, fetch: Callable[[], T], *, optional: bool = False) -> T:
         """Raises an ApiError only where the trouble seems to be with the one thing asked for."""
-        if what in self._failed:
-            raise self._failed[what]
+        if what in self.failed:
+            raise self.failed[what]
         try:
             answer = self._with_retries(fetch)
         except ServerError as error:
-            self._failed[what] = error
+            self.failed[what] = error
             self._errors_in_a_row += 1
             if self._errors_in_a_row < MOST_ERRORS_IN_A_ROW:
                 raise
