@@ -81,10 +81,7 @@ def troubles_behind(summary: Summary, finding: Finding) -> list[str]:
     failure, branch = finding.failure, summary.base_branch or summary.pull.base_branch
     subjects: Iterable[str]
     if finding.verdict is Verdict.TRUNK and branch == summary.repo.default_branch:
-        causes = [failure.cause]
-        if failure.is_by_name:
-            causes = [BY_NAME + job.base_name for job in finding.jobs]
-        kind, subjects = TroubleKind.BREAKAGE, () if finding.base_fixed_by else causes
+        kind, subjects = TroubleKind.BREAKAGE, () if finding.base_fixed_by else [failure.cause]
     elif failure.category is Category.HARDWARE:
         kind, subjects = TroubleKind.HOST, [job.host for job in finding.jobs if job.host]
     elif finding.verdict is Verdict.FLAKY:
