@@ -197,7 +197,7 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
         "evidence": finding.proof and _job_json(finding.proof),
         "issue": finding.issue,
         "alert": finding.alert,
-        "broken_by": _commit_json(finding.origin and finding.origin.culprit),
+        "broken_by": finding.origin and _commit_json(finding.origin.culprit),
         "origin": finding.origin and _origin_json(finding.origin),
         "bisect": finding.bisect and finding.bisect.state.value,
         "differs_in": finding.difference and finding.difference.aspect.value,

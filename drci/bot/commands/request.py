@@ -22,7 +22,7 @@ class Request:
     name: str
     """Of the comment or the click, and the same when it is delivered again."""
     allowed: policy.Allowed
-    has_write_access: bool
+    has_write_access: bool = False
 
 
 def check_executor(scope: Scope) -> None:
