@@ -233,3 +233,24 @@ def test_a_pass_in_which_every_test_was_skipped_is_not_good(drci, repo):
     pr.ci({"gpu": SHAPES})
     drci.settle()
     assert findings(pr)[0]["origin"]["pulls"] == [101, 102]
+
+
+def test_another_ci_systems_results_name_the_commit_too(github, start_drci, repo):
+    drci = start_drci(circleci_token=github.circleci.token)
+    for pull, log in ((101, None), (102, SHAPES), (103, SHAPES)):
+        github.circleci.job(repo, land(drci, repo, pull), "gpu", log, branch="main")
+    pr = opened(drci, repo)
+    github.circleci.job(repo, pr.head, "gpu", SHAPES)
+    drci.settle()
+    assert "broken on main by #102" in summary(pr)
+    assert broken(drci, repo)[0].origin.culprit.pull == 102
+
+
+def test_without_ci_on_main_the_runs_of_merged_pull_requests_name_it(drci, repo):
+    for log in (None, SHAPES, SHAPES):
+        merged = failing_pull(repo, log)
+        merged.merge()
+        drci.wait(hours=1)
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert f"broken on main by #{merged.number - 1}" in summary(pr)
