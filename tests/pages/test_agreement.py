@@ -123,13 +123,17 @@ def test_two_findings_with_the_same_jobs_and_tests_each_open_their_own(drci, rep
     pr = repo.open_pull({"train.py": "steps = 2\n"}, fork=False)
     pr.ci({"a": log_of([x, y]), "b": log_of([x, y])})
     drci.settle()
-    pages = map(requests.get, re.findall(r"\[diagnosis\]\((\S+?)\)", summary(pr)))
-    assert [(re.search(r"::(\w+)", cause_on(p))[1], verdict_on(p).split()[0]) for p in pages] == [
-        ("test_y", "From"),
-        ("test_x", "From"),
-        ("test_x", "Broken"),
-        ("test_y", "Broken"),
-    ]
+    opened = {
+        (job, re.search(r"::(\w+)", cause_on(page))[1], verdict_on(page).split()[0])
+        for job, address in re.findall(r"`CI / (\w)` .*\[diagnosis\]\((\S+?)\)", summary(pr))
+        for page in [requests.get(address)]
+    }
+    assert opened == {
+        ("a", "test_x", "Broken"),
+        ("a", "test_y", "From"),
+        ("b", "test_x", "From"),
+        ("b", "test_y", "Broken"),
+    }
 
 
 def test_a_link_from_before_links_named_a_failure_opens_the_one_that_blocks(drci, repo):
