@@ -42,7 +42,9 @@ def with_pull(scope: Scope, origin: Origin) -> Origin:
 class _Tracer:
     def __init__(self, scope: Scope, evidence: Evidence, bad_commits: Sequence[str]) -> None:
         self._scope, self._also = scope, list(evidence.base_jobs)
-        _learn_of(scope, evidence.base_branch, bad_commits)
+        # A branch's very first commit has nothing before it to look up.
+        if any(len(commits) > 1 for commits in evidence.ancestry.values()):
+            _learn_of(scope, evidence.base_branch, bad_commits)
         self._branch = stored_branch(scope.data, evidence.base_branch, self._also)
 
     def traced(self, finding: Finding) -> Finding:
