@@ -1,11 +1,19 @@
 """Whose summary a piece of news could change."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from uuid import uuid4
 
-from drci.bot.notes import ALERTS, ANCESTRY, EVIDENCE_STAMP, MERGE_GROUP, RECENT_HISTORY, SEARCHED
+from drci.bot.notes import (
+    ALERTS,
+    ANCESTRY,
+    EVIDENCE_STAMP,
+    LINEAGE,
+    MERGE_GROUP,
+    RECENT_HISTORY,
+    SEARCHED,
+)
 from drci.bot.pacing import revisit
 from drci.bot.scope import Scope
 from drci.bot.tasks import Bisect, FollowUps, JudgeMergeGroup, Refresh, TendAlerts
@@ -70,13 +78,20 @@ def affected_by_evidence(scope: Scope, jobs: Iterable[Job]) -> FollowUps:
             for stake in interest.stakes
         )
     )
-    is_of_note = any(_may_be_a_trouble(scope, result) for result in results)
-    return revisit(scope, concerned) + (affected_alerts(scope) if is_of_note else [])
+    alerts = affected_alerts(scope) if results else []
+    return revisit(scope, concerned) + (
+        alerts if alerts and _concern_alerts(scope, results) else []
+    )
 
 
 def affected_alerts(scope: Scope) -> FollowUps:
     is_wanted = not scope.bot.stateless and scope.config.alerts.issues
     return [TendAlerts(scope.repo.id)] if is_wanted else []
+
+
+def landed_commits(scope: Scope) -> set[str]:
+    """Those of the default branch. A status or a run of the merge queue names no branch."""
+    return {each.sha for each in scope.data.notes.get(LINEAGE, scope.repo.default_branch) or ()}
 
 
 def affected_by_base_run(scope: Scope, sha: str) -> FollowUps:
@@ -90,15 +105,20 @@ def stamp_evidence(scope: Scope) -> None:
     scope.data.notes.put(EVIDENCE_STAMP, "", uuid4().hex)
 
 
-def _may_be_a_trouble(scope: Scope, result: Result) -> bool:
-    """Or the end of one."""
-    job = result.job
-    if job.branch == scope.repo.default_branch:
-        alerts = (scope.data.notes.get(ALERTS) or {}).values()
-        if job.status is Status.FAILED or any(each.gone_since is None for each in alerts):
-            return True
-    is_hardware = any(failure.category is Category.HARDWARE for failure in job.failures)
-    return is_hardware or bool(result.flaked or job.flaky_tests)
+def _concern_alerts(scope: Scope, results: Sequence[Result]) -> bool:
+    """One of them may be a trouble, or the end of one."""
+    jobs = [each.job for each in results]
+    is_hardware = any(each.category is Category.HARDWARE for job in jobs for each in job.failures)
+    if is_hardware or any(each.flaked or each.job.flaky_tests for each in results):
+        return True
+    branch, landed = scope.repo.default_branch, landed_commits(scope)
+    on_branch = [job for job in jobs if job.branch == branch or job.sha in landed]
+    if any(job.status is Status.FAILED for job in on_branch):
+        return True
+    # A cell that passes in a pull request can show that the branch is mended.
+    may_mend = bool(on_branch) or any(job.cell for job in jobs)
+    alerts = (scope.data.notes.get(ALERTS) or {}).values()
+    return may_mend and any(each.gone_since is None for each in alerts)
 
 
 def _known_history(scope: Scope, branch: str) -> tuple[Commit, ...]:

@@ -291,6 +291,21 @@ def test_a_run_of_the_merge_queue_counts_for_its_pull_request(drci, repo):
     assert [issue.title for issue in issues(repo)] == ["Hardware faults on gpu-17"]
 
 
+def test_a_status_of_another_system_breaks_the_branch(drci, repo):
+    def land_with(state):
+        sha = commit(repo)
+        drci.wait(minutes=1)
+        repo.status(sha, "buildkite/gpu", state)
+        drci.wait(minutes=1)
+
+    land_with("success")
+    land_with("failure")
+    (issue,) = issues(repo)
+    assert issue.title == "main is broken: buildkite/gpu"
+    land_with("success")
+    assert issue.state == "closed"
+
+
 def test_a_strangers_issue_with_our_marker_is_not_taken_for_ours(github, drci, repo):
     land(drci, repo, SHAPES)
     (ours,) = issues(repo)

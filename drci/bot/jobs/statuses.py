@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from drci.bot.affected import affected_by_commit, affected_by_evidence
+from drci.bot.affected import affected_by_commit, affected_by_evidence, landed_commits
 from drci.bot.notes import SYNCED
 from drci.bot.scope import Scope
 from drci.bot.tasks import ANOTHER_LOOK, Diagnose, FollowUps, OtherCiChanged, ReadOtherCi
@@ -17,10 +17,11 @@ def on_changed(scope: Scope, task: OtherCiChanged) -> FollowUps:
 
 
 def on_read(scope: Scope, task: ReadOtherCi) -> FollowUps:
-    """Plain statuses matter only on a head, or on a commit that a verdict has looked at."""
+    """Plain statuses matter only on a head, on the default branch, or where a verdict looked."""
     follow_ups = affected_by_commit(scope, task.sha)
     is_wanted = follow_ups or any(system.reads_every_commit for system in scope.systems)
-    if not (is_wanted or scope.data.notes.get(SYNCED, task.sha)):
+    was_looked_at = scope.data.notes.get(SYNCED, task.sha)
+    if not (is_wanted or was_looked_at or task.sha in landed_commits(scope)):
         return []
     changed = [job for job in sync_statuses(scope, task.sha) if job.status not in UNSETTLED]
     unread = [job for job in changed if job.gap is Gap.UNREAD]
