@@ -1,12 +1,16 @@
 """A repository's failed jobs, added up for its CI owner."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from drci.model import INFRASTRUCTURE, Category, Failure, Job
 from drci.store.history import Failed
+
+# These name a place in a pool, where each job gets a new machine.
+HOSTED_RUNNER = re.compile(r"(GitHub Actions|Azure Pipelines) \d+|Hosted Agent")
 
 
 @dataclass
@@ -59,11 +63,12 @@ def flakiest(failed: Iterable[Failed], passed: Iterable[Job]) -> list[Flake]:
 
     jobs = list(passed)
     for each in failed:
-        jobs.append(each.job)
-        for failure in each.job.failures if each.passed_too else ():
+        job = replace(each.job, pull=each.pull)
+        jobs.append(job)
+        for failure in job.failures if each.passed_too else ():
             if failure.category not in INFRASTRUCTURE:
-                for name in failure.tests or [each.job.name]:
-                    count(name, each.job, failure)
+                for name in failure.tests or [job.name]:
+                    count(name, job, failure)
     for job in jobs:
         for test in job.flaky_tests:
             count(test, job, None)
@@ -78,7 +83,7 @@ def faulty_hosts(failed: Iterable[Failed]) -> list[Group]:
     """Hardware failures by host, the one with the most pull requests first."""
     by_host = defaultdict(list)
     for each, failure in _of_category(failed, Category.HARDWARE):
-        if each.job.host:
+        if each.job.host and not HOSTED_RUNNER.fullmatch(each.job.host):
             by_host[each.job.host].append((each, failure))
     return sorted(map(Group, by_host.values()), key=lambda group: (-len(group.pulls), -group.jobs))
 

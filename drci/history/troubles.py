@@ -1,15 +1,11 @@
 """What lasts long enough to deserve an issue: breakages, faulty hosts and flaky tests."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from drci.history import overview
 from drci.history.breakages import Breakage
-from drci.model import BY_NAME, Category, Finding, Job, Summary, Trouble, TroubleKind, Verdict
+from drci.model import BY_NAME, Category, Finding, Summary, Trouble, TroubleKind, Verdict
 from drci.store.history import Failed
-
-# These name a place in a pool, where each job gets a new machine.
-HOSTED_RUNNER = re.compile(r"(GitHub Actions|Azure Pipelines) \d+|Hosted Agent")
 
 
 def of_breakages(broken: Iterable[Breakage], summaries: Sequence[Summary]) -> list[Trouble]:
@@ -53,19 +49,18 @@ def of_hosts(failed: Iterable[Failed]) -> Iterator[Trouble]:
         yield Trouble(
             TroubleKind.HOST,
             host,
-            is_due=group.spans_pulls and not HOSTED_RUNNER.fullmatch(host),
+            is_due=group.spans_pulls,
             failure=failure,
             jobs=tuple(jobs.values()),
             pulls=tuple(group.pulls),
         )
 
 
-def of_flakes(failed: Sequence[Failed], passed: Iterable[Job], threshold: int) -> Iterator[Trouble]:
+def of_flakes(flakes: Iterable[overview.Flake], threshold: int) -> Iterator[Trouble]:
     """Flakes within one pull request may be its own doing."""
-    pull_of = {each.job.key: each.pull for each in failed}
-    for flake in overview.flakiest(failed, passed):
+    for flake in flakes:
         jobs = tuple(flake.commits.values())
-        pulls = {pull_of.get(job.key, job.pull) for job in jobs}
+        pulls = {job.pull for job in jobs}
         yield Trouble(
             TroubleKind.FLAKE,
             flake.name,

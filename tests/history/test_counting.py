@@ -31,6 +31,12 @@ def test_pull_requests_that_are_tested_on_push_make_a_host_suspect(drci, repo):
     assert "gpu-17" in hosts and "#1 #2" in hosts
 
 
+def test_a_place_in_githubs_pool_is_no_host(drci, repo):
+    for _ in range(2):
+        pull_of(repo).ci({"unit": HARDWARE}, runner="GitHub Actions 2")
+    assert "No host stands out" in section(drci, repo, "hosts")
+
+
 def test_a_namesake_that_passes_is_no_flake_and_no_retry(drci, repo):
     repo.ci({"test": None})
     run = pull_of(repo).start_run("CI", ["test", "lint"])

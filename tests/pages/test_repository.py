@@ -5,6 +5,7 @@ import re
 import pytest
 import requests
 
+from drci.bot.evidence import period
 from drci.service.pages import pull, repository
 from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, text_of
 
@@ -89,7 +90,7 @@ def test_the_period_is_chosen_and_the_page_says_when_it_shortens_it(drci, repo, 
     whole = text_of(page_of(drci, repo))
     assert "Failed 2 " in whole and "or earlier" in whole and "cover only" not in whole
 
-    monkeypatch.setattr(repository, "MOST_FAILED_JOBS", 1)
+    monkeypatch.setattr(period, "MOST_FAILED_JOBS", 1)
     shortened = text_of(page_of(drci, repo))
     assert "Failed 1 " in shortened and "cover only the time since" in shortened
 

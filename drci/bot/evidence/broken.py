@@ -31,6 +31,13 @@ from drci.workflow_files import FOLDER, Change, read_workflows
 
 def broken_on(data: RepoStore, name: str) -> list[Breakage]:
     """It asks GitHub nothing, and writes nothing."""
+    kept = data.notes.get(KEPT_SETUP, name)
+    changed_at = kept.changed_at if kept else {}
+    found = breakages(stored_branch(data, name), kept_setup(data, name), changed_at)
+    return [replace(each, origin=with_known_pull(data, each.origin)) for each in found]
+
+
+def kept_setup(data: RepoStore, name: str) -> Setup:
     kept = data.notes.get(KEPT_SETUP, name) or KeptSetup(data.notes.get(CONFIG_FILE) or "", (), {})
     config = Config()
     with suppress(UserError):
@@ -38,9 +45,7 @@ def broken_on(data: RepoStore, name: str) -> list[Breakage]:
     texts = {blob.path: data.notes.get(WORKFLOW_FILE, blob.sha) for blob in kept.workflows}
     workflows = read_workflows({path: base64.b64decode(t) for path, t in texts.items() if t})
     change = Change(0, name, name, from_fork=False, files=())
-    setup = Setup(change, config, workflows, unread=texts.keys() - workflows.keys())
-    found = breakages(stored_branch(data, name), setup, kept.changed_at)
-    return [replace(each, origin=with_known_pull(data, each.origin)) for each in found]
+    return Setup(change, config, workflows, unread=texts.keys() - workflows.keys())
 
 
 def keep_up(scope: Scope, changed: Collection[str] | None = ()) -> None:

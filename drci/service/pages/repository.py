@@ -7,6 +7,7 @@ from string import ascii_uppercase
 from fastapi import Response
 
 from drci.bot.evidence.broken import broken_on, stored_branch
+from drci.bot.evidence.period import period_of
 from drci.bot.notes import ALERTS, LINEAGE
 from drci.history import overview
 from drci.history.commit_grid import commit_grid
@@ -17,8 +18,6 @@ from drci.service.pages.visit import Visit
 from drci.store import RepoStore
 
 PERIODS, USUAL_PERIOD = (7, 30, 90), 30
-MOST_FAILED_JOBS = 5000
-PASSED_JOBS_SEARCHED = 50_000
 ROWS, BREAKAGES_LISTED = 10, 20
 NEED_A_GPU = (Category.GPU_OOM, Category.CUDA_ERROR)
 
@@ -43,15 +42,9 @@ def show(visit: Visit) -> Response:
     days = next((days for days in PERIODS if days == visit.query_number("days")), USUAL_PERIOD)
     kept_days = visit.site.bot.settings.retention_days
     asked_since = visit.site.bot.now() - timedelta(days=min(days, kept_days))
-    history = data.history
-    since = history.start_of_newest_failed(asked_since, MOST_FAILED_JOBS)
-    failed = history.failed(since)
-    # The repeats of `/drci compare` count there and nowhere else.
-    experiments = sum(each.job.experiment for each in failed)
-    failed = [each for each in failed if not each.job.experiment]
-    passed = history.passed_after_retrying_tests(since, PASSED_JOBS_SEARCHED)
-    flakes = overview.flakiest(failed, (job for job in passed if not job.experiment))[:ROWS]
     branch = repo.default_branch
+    period = period_of(data, branch, asked_since)
+    since, failed = period.since, period.failed
     broken, grid = broken_on(data, branch), commit_grid(stored_branch(data, branch))
     causes = [*(each.key for each in broken[:BREAKAGES_LISTED]), *grid.causes(grid.names)]
     return visit.page(
@@ -60,7 +53,7 @@ def show(visit: Visit) -> Response:
         days=days,
         kept_days=kept_days,
         shortened_to=since if since != asked_since else None,
-        finished=history.count_finished(since) - experiments,
+        finished=period.finished,
         failed=len(failed),
         broken=broken[:BREAKAGES_LISTED],
         more_broken=len(broken[BREAKAGES_LISTED:]),
@@ -69,7 +62,7 @@ def show(visit: Visit) -> Response:
         grid_page=min(visit.query_number("jobs") or 1, len(grid.pages)),
         letters=dict(zip(dict.fromkeys(causes), ascii_uppercase, strict=False)),
         hindsight=of_stored(data, branch, data.notes.get(LINEAGE, branch), asked_since),
-        flakes=[(f, history.count_commits(f.job_names, since)) for f in flakes],
+        flakes=[(f, data.history.count_commits(f.job_names, since)) for f in period.flakes[:ROWS]],
         hosts=overview.suspect_hosts(failed)[:ROWS],
         hours=overview.gpu_hours_lost(failed),
         uncounted=sum(not f.job.gpus and f.category in NEED_A_GPU for f in failed),
