@@ -44,6 +44,9 @@ def test_a_normaliser_keeps_to_its_examples(normaliser):
         "/home/vsts/work/1/s/",
         "/home/circleci/project/",
         "/opt/venv/lib/python3.12/site-packages/",
+        "/data/cells/5/checkouts/b5f850161ca1c8b4/",
+        "/tmp/drci/cells/5/checkouts/b5f850161ca1c8b4/",
+        "/data/cells/5/checkouts/b5f850161ca1c8b4/.venv/lib/python3.12/site-packages/",
     ],
 )
 def test_a_path_is_told_from_the_checkout(checkout):

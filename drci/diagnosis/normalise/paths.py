@@ -14,6 +14,8 @@ ROOT = re.compile(
     r"|.*?/_?work/\d+/s/"  # Azure Pipelines
     r"|/(?:home/[^/]+|root)/project/"  # CircleCI
 )
+# drci checks each run of a cell out afresh, wherever the operator keeps its data.
+CELL_ROOT = re.compile(r".*?/checkouts/[0-9a-f]{16}/(?!.*/(?:site|dist)-packages/)")
 TEMPORARY_ROOT = re.compile(
     r"(?:/private)?/var/folders/[^/]+/[^/]+/T/|/dev/shm/|(?:/[^/]*+)*?/(?:tmp|_temp|Temp)/"
 )
@@ -29,6 +31,8 @@ def in_repository(path: str) -> str:
     path = re.sub(r"^[A-Za-z]:|^~", "", re.sub(r"[/\\]+", "/", path))
     if not path.startswith("/"):
         return re.sub(r"^(?:\.\.?/)+", "", path)
+    if cell := CELL_ROOT.match(path):
+        return path[cell.end() :]
     if temporary := TEMPORARY_ROOT.match(path):
         return _temporary(path[temporary.end() :])
     if root := ROOT.match(path):
