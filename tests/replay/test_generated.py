@@ -4,11 +4,15 @@ import pytest
 
 from benchmarks.replay import measure
 
+# 5,000 for 200, and the lists that a history of any length needs.
+REQUESTS_OF_A_PULL, REQUESTS_OF_ANY_REPLAY = 25, 25
+
 
 def check(outcome, pulls):
     assert len(outcome.said) == pulls and outcome.differing == []
     assert outcome.planted and outcome.found == outcome.planted
-    assert outcome.first.total <= 25 * pulls and outcome.second.total < 100
+    assert outcome.first.total <= REQUESTS_OF_A_PULL * pulls + REQUESTS_OF_ANY_REPLAY
+    assert outcome.second.total < 100
     assert outcome.runs_agree and outcome.first.writes == 0
 
 
