@@ -47,10 +47,11 @@ def test_what_the_base_does_next_decides_on_an_excuse(project, on_main, standing
     assert project.calls() == [(1, "excuse", "broke_base", caveat)] * is_listed
 
 
-def test_a_known_flake_that_strikes_the_merge_once_refutes_nothing(project):
+@pytest.mark.parametrize("strikes", [1, 2])
+def test_a_known_flake_that_strikes_only_the_merge_refutes_nothing(project, strikes):
     project.close(project.open(*FLAKED), "close")
     project.merge(*FLAKED)
-    project.on_main(BUG)
+    project.on_main(*[BUG] * strikes)
     project.push()
     project.on_main()
     assert (project.checked("excuse"), project.calls()) == ({"held": 1}, [])

@@ -155,6 +155,8 @@ class Merge:
         is_flake = is_by_chance or (finding is not None and finding.reason in KNOWN_TO_FLAKE)
         if went_away and not recurs and (is_flake or not (finding or self.revert)):
             return Standing.HELD
+        if went_away and not self.revert and self._flakes_elsewhere(failure):
+            return Standing.HELD
         caveat: Caveat | None
         if others:
             caveat = Caveat.OTHERS_LANDED
@@ -166,6 +168,12 @@ class Merge:
             claim, self.summary.pull, Outcome.BROKE_BASE, caveat, finding, job, failure
         )
         return replace(call, before=before.job, after=after.job, revert=self.revert)
+
+    def _flakes_elsewhere(self, failure: Failure) -> bool:
+        """It came and went in another pull request, so two strikes in a row are only bad luck."""
+        others = (each for each in self.all_summaries.values() if each is not self.summary)
+        flakes = (f for each in others for f in each.findings if f.reason in KNOWN_TO_FLAKE)
+        return any(failure.signature in finding.signatures for finding in flakes)
 
     def _brought(self, commit: Landing, failure: Failure) -> bool:
         """The pull request of that commit had the failure before it landed."""
