@@ -13,6 +13,7 @@ from drci.verdict.origin import causes_in
 
 COMMITS, JOBS_PER_PAGE = 20, 20
 NAMES_SEARCHED = 100
+OF_THE_BRANCH = ("push", "schedule")
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Tile:
     """What one job says of one commit."""
 
     job: Job
-    """Its last result; or the failure before it, when that result is a pass."""
+    """Its last failure, or else its last result."""
     causes: Mapping[str, Failure | None]
     passed_later: bool = False
     is_fault: bool = False
@@ -122,18 +123,22 @@ def _titled(branch: Branch, commits: Sequence[Landing]) -> list[Landing]:
 def _row(branch: Branch, commit: Landing, jobs: Sequence[Job]) -> Row:
     by_name = grouped(in_order(without_namesakes(jobs)), lambda job: job.name)
     runs = (run for run in branch.data.runs.on(commit.sha) if run.head_branch == branch.name)
-    is_running = any(not (run.conclusion or run.from_fork) for run in runs)
+    # Cells and bots' workflows run from the newest commit, whatever they work on.
+    is_running = any(
+        not (run.conclusion or run.from_fork) and run.event in OF_THE_BRANCH for run in runs
+    )
     return Row(commit, {name: _tile(each) for name, each in by_name.items()}, is_running)
 
 
 def _tile(executions: Sequence[Job]) -> Tile:
-    """One that never ended hides no result."""
+    """One that never ended hides no result, and a later fault hides no failure or its cure."""
     results = [job for job in executions if job.status in (Status.PASSED, Status.FAILED)]
     failed = [job for job in results if job.status is Status.FAILED]
     if not failed:
         return Tile((results or executions)[-1], {})
-    job = next(filter(causes_in, reversed(failed)), failed[-1])
-    passed_later = results[-1].status is Status.PASSED
+    of_the_code = [job for job in failed if causes_in(job) or not job.failures]
+    job = (of_the_code or failed)[-1]
+    passed_later = any(each.status is Status.PASSED for each in results[results.index(job) :])
     if causes := causes_in(job):
         return Tile(job, causes, passed_later)
     faults = {failure.cause: failure for failure in job.failures[:1]}

@@ -9,6 +9,7 @@ import requests
 from markdown_it import MarkdownIt
 
 from drci.report.templates import BUILT_IN, phrases
+from tests.bot.shapes import ALL_PASSED, ALL_SKIPPED, CI_FILE, add_workflow
 from tests.harness import summary
 from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, failing_pull, link, text_of
 
@@ -208,6 +209,59 @@ def test_a_diagnosis_says_when_a_rerun_or_a_push_has_replaced_it(drci, repo):
     assert not verdict_on(page) and "/rerun/" not in page.text
     newest = re.search(r'href="(\S+)">Newest result: failed', page.text)[1]
     assert OOM in cause_on(requests.get(drci.url + html.unescape(newest)))
+
+
+@pytest.mark.parametrize("how", ["drops", "deletes"])
+def test_the_diagnosis_of_a_job_that_the_pull_request_removes_opens(drci, repo, how):
+    add_workflow(repo, "Lint", lint="")
+    add_workflow(repo, unit="", gpu="")
+    pr = repo.open_pull({CI_FILE: None if how == "deletes" else "edited"})
+    pr.ci({"lint": None}, name="Lint")
+    if how == "drops":
+        pr.ci({"unit": None})
+    drci.wait(minutes=11)
+    page = requests.get(link(pr, "diagnosis"))
+    assert words_in(page, "<h1.*?</h1>") == phrases("en").tests_not_run
+    assert verdict_on(page).startswith("Not known") and "no longer" not in page.text
+
+
+def test_a_pass_that_skipped_every_test_is_no_pass_on_its_page(drci, repo):
+    repo.start_run(jobs=["unit"]).finish("unit", "success", ALL_PASSED)
+    pr = repo.open_pull({"train.py": "steps = 2\n"})
+    pr.start_run(jobs=["unit"], labels=["gpu"]).finish("unit", "success", ALL_SKIPPED)
+    drci.settle()
+    page = requests.get(link(pr, "diagnosis"))
+    assert words_in(page, '<p class="facts">.*?</p>') == "CI / unit not run"
+    assert verdict_on(page).startswith("Not known")
+
+
+def test_a_job_has_the_name_by_which_the_comment_tells_it_from_its_namesake(drci, repo):
+    pr, _ = failing_pull(drci, repo)
+    repo.ci({"unit": OOM}, branch=pr.branch)
+    drci.wait(minutes=2)
+    named = dict(re.findall(r"- `(CI / .*?)` .*\[diagnosis\]\((\S+?)\)", summary(pr)))
+    assert len(named) == 2
+    for name, address in named.items():
+        assert text_of(requests.get(address)).startswith(f"{name} failed")
+
+
+def test_the_diagnosis_of_a_status_that_has_changed_leads_to_the_present(drci, repo):
+    pr, _ = failing_pull(drci, repo, None)
+    repo.status(pr.head, "ci/gpu", "failure")
+    drci.wait(minutes=3)
+    address = link(pr, "diagnosis")
+    repo.status(pr.head, "ci/gpu", "success")
+    drci.wait(minutes=3)
+    page = requests.get(address)
+    assert page.status_code == 404 and "A newer result has replaced it" in page.text
+    assert f'/pulls/{pr.number}">See the current results' in page.text
+
+
+def test_a_closed_pull_request_without_results_waits_for_none(drci, repo):
+    repo.open_pull({"train.py": "steps = 2\n"}).close()
+    drci.settle()
+    said = text_of(requests.get(f"{drci.url}/repos/{repo.id}/pulls/1"))
+    assert "has no results" in said and "Waiting" not in said
 
 
 def test_in_chinese_a_job_has_one_name():

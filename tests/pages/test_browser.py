@@ -179,6 +179,23 @@ def test_on_a_phone_a_wide_matrix_is_whole_on_the_first_screen_and_names_its_cau
     expect(page.locator(".legend li", has_text="passed")).to_be_visible()
 
 
+@pytest.mark.parametrize("matrix", ["a = [1, 2], b = LONG", "b = LONG", "b = [1, 2, 3, 4, 5, 6]"])
+def test_each_cell_of_a_long_axis_is_under_its_heading_and_none_is_clipped(
+    github, start_drci, page, matrix
+):
+    drci = start_drci(public=True, executors="acme/*=actions")
+    axes = matrix.replace("LONG", str(list(range(9))))
+    repo = repo_with(github, f'[suites.sums]\ncommand = "pytest"\nmatrix = {{ {axes} }}')
+    say(drci, opened(drci, repo), "/te-ci")
+    page.goto(f"{drci.url}/repos/{repo.id}/pulls/1")
+    lefts = "cells => [...new Set(cells.map(e => e.getBoundingClientRect().left))]"
+    for size in ({"width": 1024, "height": 768}, PHONE):
+        page.set_viewport_size(size)
+        assert page.locator("#matrix .scroll").evaluate("e => e.scrollWidth == e.clientWidth")
+        row = page.locator(".grid tr").last.locator("td")
+        assert len(row.evaluate_all(lefts)) == row.count()
+
+
 def test_a_ranks_end_and_the_error_of_a_long_test_are_on_screen(start_drci, repo, page):
     drci = start_drci(public=True)
     pr, _ = failing_pull(drci, repo, one_rank_runs_out_of_memory(steps=400))

@@ -10,6 +10,7 @@ import requests
 from drci.bot.notes import LINEAGE
 from drci.history import commit_grid
 from drci.model import Status
+from tests.bot.commanding import SUITE, opened, repo_with, running_cells, say
 from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, text_of
 
 LINT = "train.py:3:1: F401 'os' imported but unused"
@@ -129,3 +130,21 @@ def test_a_pull_requests_jobs_are_not_the_branchs_and_a_run_under_way_is_marked(
     repo.start_run("CI", ["lint", "unit"]).finish("lint", "failure", LINT)
     ((heading, tiles),) = grid_of(page_of(drci, repo))[1]
     assert "still running" in heading and tiles == "A"
+
+
+def test_a_fault_does_not_bring_back_a_failure_that_a_rerun_has_cleared(drci, repo):
+    _, run = land(drci, repo, "Flake", {"unit": FLAKE})
+    run.rerun("failed").finish("unit")
+    drci.wait(hours=1)
+    repo.ci({"unit": HARDWARE}, event="schedule")
+    page = page_of(drci, repo)
+    assert grid_of(page)[1][0][1] == "✓A" and "Nothing is known" in text_of(page, "broken")
+
+
+def test_a_pull_requests_cells_do_not_mark_the_newest_commit_as_running(github, start_drci):
+    drci, repo = start_drci(public=True, executors="acme/*=actions"), repo_with(github, SUITE)
+    repo.ci({"unit": None})
+    say(drci, opened(drci, repo), "/te-ci")
+    assert running_cells(repo)
+    ((heading, tiles),) = grid_of(page_of(drci, repo))[1]
+    assert "still running" not in heading and tiles == "✓"

@@ -25,6 +25,22 @@ def entries_by_job(entries: Iterable[Entry]) -> dict[str, list[Entry]]:
     return dict(by_key)
 
 
+def jobs_in(summary: Summary | None) -> list[Job]:
+    """All that the comment can link to. Those of its findings come without their failures."""
+    if summary is None:
+        return []
+    in_queue = summary.queue_failure.findings if summary.queue_failure else ()
+    return [*summary.jobs, *(job for each in (*summary.findings, *in_queue) for job in each.jobs)]
+
+
+def as_the_comment_has_it(job: Job, summary: Summary | None) -> Job:
+    """It tells namesakes apart, and takes no pass for one if every test was skipped."""
+    told = next((each for each in jobs_in(summary) if each.key == job.key), job)
+    if job.status is Status.PASSED and told.not_run_because:
+        job = replace(job, status=told.status, not_run_because=told.not_run_because)
+    return replace(job, name=told.name)
+
+
 def judged_in(job: Job, entries: Sequence[Entry]) -> list[Judged]:
     """In the order of the job's entries; then the failures that none of them speaks of."""
     errors = {error.signature: error for error in reversed(job.errors)}

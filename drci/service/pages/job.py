@@ -11,7 +11,7 @@ from drci.logs.redact import redact
 from drci.model import Failure, Job
 from drci.report.links import with_query
 from drci.report.pages.comment import Comment
-from drci.report.pages.judged import judged_in, with_signature
+from drci.report.pages.judged import as_the_comment_has_it, jobs_in, judged_in, with_signature
 from drci.report.pages.log_view import LogView, StoredLog
 from drci.service.pages.standing import standing_of
 from drci.service.pages.visit import NoSuchPageError, Visit
@@ -23,8 +23,16 @@ DAYS_CHARTED = 30
 
 def show(visit: Visit) -> Response:
     repo, data = visit.open_repo()
-    job = visit.job(data)
-    standing = standing_of(job, repo, data, visit.query_number("pull"))
+    named = visit.pull_in_query(data)
+    try:
+        job = visit.job(data, also=jobs_in(data.pulls.summary(named.number)) if named else ())
+    except NoSuchPageError:
+        if named is None:
+            raise
+        # A commit status is replaced by its next one.
+        return visit.page("message.html", 404, kind="job_gone", pull=named)
+    standing = standing_of(job, repo, data, named)
+    job = as_the_comment_has_it(job, standing.summary)
     judged = judged_in(job, standing.entries)
     asked_for = with_signature(visit.query("failure"), judged)
     shown = asked_for or next(iter(judged), None)

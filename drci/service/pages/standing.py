@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from drci.bot.notes import MERGE_GROUP
 from drci.model import Job, Pull, Repo, Summary
 from drci.report.layout import Entry, report_of_pull
-from drci.report.pages.judged import entries_by_job
+from drci.report.pages.judged import as_the_comment_has_it, entries_by_job
 from drci.store import RepoStore
 
 
@@ -22,7 +22,7 @@ class Standing:
     """The execution that the summary shows under its name, with its role. It may be this one."""
 
 
-def standing_of(job: Job, repo: Repo, data: RepoStore, asked_for: int | None) -> Standing:
+def standing_of(job: Job, repo: Repo, data: RepoStore, asked_for: Pull | None) -> Standing:
     # Once the entry has landed, the branch's own jobs run on the same commit.
     queued = None if job.branch else data.notes.get(MERGE_GROUP, job.sha)
     if queued and (pull := data.pulls.get(queued.pull)):
@@ -33,7 +33,8 @@ def standing_of(job: Job, repo: Repo, data: RepoStore, asked_for: int | None) ->
     if (summary := data.pulls.summary(pull.number)) is None:
         return Standing(pull, is_outdated=is_outdated)
     itself = [each for each in summary.jobs if each.key == job.key]
-    namesakes = [each for each in summary.jobs if each.name == job.name and not job.experiment]
+    name = as_the_comment_has_it(job, summary).name
+    namesakes = [each for each in summary.jobs if each.name == name and not job.experiment]
     return Standing(
         pull,
         summary,
@@ -49,11 +50,11 @@ def _in_queue(job: Job, pull: Pull, summary: Summary | None) -> Standing:
     return Standing(pull, summary, entries.get(job.key, ()), in_queue=True)
 
 
-def _pull_of(job: Job, repo: Repo, data: RepoStore, asked_for: int | None) -> Pull | None:
+def _pull_of(job: Job, repo: Repo, data: RepoStore, asked_for: Pull | None) -> Pull | None:
     """A push to a pull request's own branch is that pull request's too."""
     numbers = [job.pull] if job.pull and not job.branch else data.heads.pulls_with(job.sha)
-    if asked_for and asked_for in numbers:
-        return data.pulls.get(asked_for)
+    if asked_for and asked_for.number in numbers:
+        return asked_for
     pulls = filter(None, map(data.pulls.get, numbers if job.branch != repo.default_branch else ()))
     own = (pull for pull in pulls if job.branch in (None, pull.head_branch))
     return max(own, key=lambda p: (p.head_sha == job.sha, p.open, -p.number), default=None)

@@ -1,6 +1,7 @@
 """One request for a page: who asks, what they may ask for, and the ways to answer."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import quote, urlencode
 
@@ -63,9 +64,16 @@ class Visit:
             return pull
         raise NoSuchPageError
 
-    def job(self, data: RepoStore) -> Job:
+    def pull_in_query(self, data: RepoStore) -> Pull | None:
+        number = _number(self.query("pull"), digits=9)
+        return data.pulls.get(number) if number else None
+
+    def job(self, data: RepoStore, also: Iterable[Job] = ()) -> Job:
+        """`also` are jobs that may not be stored, such as one that stands for a dropped job."""
         key = self.request.path_params["job"]
-        if not (self._repo and key.isprintable() and (job := data.jobs.get(key))):
+        stored = data.jobs.get(key) if key.isprintable() else None
+        job = stored or next((each for each in also if each.key == key), None)
+        if not (self._repo and job):
             raise NoSuchPageError
         if job.has_private_log and not self.access.may_see_private_logs(self._repo):
             raise PrivateLogError
