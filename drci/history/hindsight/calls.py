@@ -25,6 +25,7 @@ from drci.verdict.table import DETERMINISTIC
 
 RESULTS_THAT_CONFIRM_BLAME = 3
 KNOWN_TO_FLAKE = (Reason.PASSED_ON_SAME_CODE, Reason.FLAKY_BY_EXPERIMENT)
+PASSED_TOO = (*KNOWN_TO_FLAKE, Reason.PASSED_ON_SAME_CODE_ONLY_HERE)
 
 Check = WrongCall | Standing
 
@@ -172,7 +173,7 @@ class Merge:
     def _flakes_elsewhere(self, failure: Failure) -> bool:
         """It came and went in another pull request, so two strikes in a row are only bad luck."""
         others = (each for each in self.all_summaries.values() if each is not self.summary)
-        flakes = (f for each in others for f in each.findings if f.reason in KNOWN_TO_FLAKE)
+        flakes = (f for each in others for f in each.findings if f.reason in PASSED_TOO)
         return any(failure.signature in finding.signatures for finding in flakes)
 
     def _brought(self, commit: Landing, failure: Failure) -> bool:
