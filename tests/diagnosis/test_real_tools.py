@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from drci.diagnosis import diagnose, signed
+from tests.diagnosis.pairs import against
 from tests.diagnosis.triage import failures, output, saved, triage
 from tests.programs import need
 
@@ -65,6 +66,30 @@ def job(tmp_path_factory):
 
 def test_each_failed_test_has_its_own_cause(job):
     assert by_test(triage(job / "out/job.log")["failures"]) == CATEGORIES
+
+
+BOTH_PHASES = """
+import pytest
+
+@pytest.fixture
+def handle():
+    yield
+    {teardown}
+
+def test_step(handle):
+    {call}
+"""
+
+
+@pytest.mark.parametrize("options", ["--tb=no", "--tb=no -v", "--tb=no -v -rN", "--tb=short"])
+def test_a_failed_call_and_a_failed_teardown_do_not_excuse_each_other(tmp_path, options):
+    def log(call="raise ValueError('shapes')", teardown="raise KeyError('handle')"):
+        saved(tmp_path, BOTH_PHASES.format(call=call, teardown=teardown), "test_job.py")
+        return output(tmp_path, sys.executable, "-B", "-m", "pytest", *options.split())
+
+    both = log()
+    bases = log(call="pass"), log(teardown="pass"), both
+    assert [against(tmp_path, base, both)["excused"] for base in bases] == [False, False, True]
 
 
 def test_junit_alone_names_the_same_tests(job):

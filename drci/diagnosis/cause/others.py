@@ -1,6 +1,7 @@
 """The errors that could be one more failure. Only the base's log can tell which are harmless."""
 
 import math
+import re
 from collections.abc import Iterator
 
 from drci.diagnosis.cause.beside import is_a_reaction
@@ -21,6 +22,7 @@ from drci.model import Category
 
 LINES_AROUND_A_GUESS = 200
 LINES_OF_A_HOOK = 300
+OUTCOME = re.compile(r"(?<!\S)(?:FAILED|ERROR)(?!\S)")
 
 
 def other_errors(
@@ -34,6 +36,7 @@ def other_errors(
     log = scales.log
     hits = [hit for each in commands_of(step) for hit in _of_command(each, causes, recovered, log)]
     hits += [hit for test in tests for hit in _of_test(test, log)]
+    hits += [hit for test in tests for hit in _outcomes_without_a_report(test)]
     implied = set(_implied([*step.errors, *(hit for test in tests for hit in test.hits)], causes))
     hits = [hit for hit in hits if hit not in implied]
     hits += [hit for cause in causes for hit in _unknown_reports(cause, step, scales)]
@@ -83,6 +86,14 @@ def _of_test(test: FailedTest, log: Log) -> Iterator[Hit]:
         is_wrapped = hit.rule.general and not is_captured and is_chained(hit.line, log)
         if (is_wrapped or not is_a_reaction(hit)) and not _only_restates(hit, test, log):
             yield hit
+
+
+def _outcomes_without_a_report(test: FailedTest) -> list[Hit]:
+    """A test can fail, and its teardown too. Without tracebacks, only two result lines tell."""
+    if any(mark.mark is not Mark.TEST_RESULT for mark in test.marks):
+        return []
+    last = {found[0]: mark for mark in test.marks if (found := OUTCOME.search(mark.line.text))}
+    return [hit_at(mark.line, Trait.FOR_ANY_ERROR) for mark in last.values() if len(last) > 1]
 
 
 def _only_restates(hit: Hit, test: FailedTest, log: Log) -> bool:
