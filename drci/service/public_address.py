@@ -9,7 +9,7 @@ ADDRESS = re.compile(
     r"https?://(?:[\w-]+(?:\.[\w-]+)*\.?|\[[\da-fA-F:.]+\])(?::(?P<port>\d{1,9}))?(?:/[\w.~/-]*)?",
     re.ASCII,
 )
-OWN_PATH = re.compile(r"/(?:webhook|setup|setup/done)$")
+OWN_PATH = re.compile(r"/(?:webhook|setup|setup/done|sign-in/callback)$")
 
 
 def mistake_in_address(url: str, github_url: str) -> Literal["url", "port", "path", "local"] | None:
@@ -31,7 +31,9 @@ def _reaches(github: str, host: str) -> bool:
     """An Enterprise Server may be inside the operator's network, and a stand-in on this machine."""
     is_cloud = github == "github.com" or github.endswith(".ghe.com")
     if (ip := _ip_of(host)) is None:
-        return host.rpartition(".")[2] != "localhost" and ("." in host or not is_cloud)
+        ending = host.rpartition(".")[2]
+        is_private = "." not in host or ending in ("local", "internal")
+        return ending != "localhost" and not ending.isdecimal() and not (is_cloud and is_private)
     if ip.is_loopback:
         own = _ip_of(github)
         return own.is_loopback if own else github == "localhost"
