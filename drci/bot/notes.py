@@ -196,9 +196,4 @@ BOOKED_UNTIL = Cache("sweep-booked-until", datetime)
 # One for each repository: it changes whenever a result or a waiver that findings may rest on does.
 EVIDENCE_STAMP = Cache("evidence-stamp", str)
 
-# No longer written, but a released database may hold them.
-PULL_FILES = Cache("pull-files", tuple[str, ...])
-LOOKS_TAKEN = Cache("looks-taken", int)
-WAITED_FOR_MERGEABLE = Cache("waited-for-mergeable", bool)
-
 RECORDS = [note for note in list(globals().values()) if isinstance(note, Record)]

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum, auto
 
-from drci.model.failures import (
-    Failure,
-)
+from drci.model.failures import Failure
 from drci.model.messages import Text
 
 

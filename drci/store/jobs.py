@@ -37,9 +37,6 @@ class Jobs(Rows):
         """Stores the job, unless the stored one has left the status `only_if`."""
         return self._store(job, overwrite=True, only_if=only_if)
 
-    def remove(self, key: str) -> None:
-        self._database.write(self._delete(key=key))
-
     def exchange(self, old_keys: Collection[str], new: Collection[Job]) -> list[Job]:
         """Removes and adds in one step, so that no reader finds a job missing. Returns as `add`."""
         by_key = {job.key: job for job in new}

@@ -103,10 +103,6 @@ class Siblings:
         return any(test in passed for test in failure.tests)
 
 
-def _on_same_commit(own: Job | None, sibling: Job) -> bool:
-    return own is not None and own.sha == sibling.sha
-
-
 def _may_have_had_it(job: Job, failure: Failure, sibling: Job, base: Base) -> bool:
     """The job has not run through on the base since its sibling broke."""
     own, broke_at = base.result(failure), base.of(sibling.name).broken_since(failure)

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 import requests
 
-from drci.service.queue import DEAD_AFTER_SECONDS
+from drci.service.queue.rescue import DEAD_AFTER_SECONDS
 from tests.harness import Served, summaries, summary, wait_for
 from tests.service.test_downloads import trickling
 from tests.service.test_process import health

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 import requests
 
-from drci.service.queue import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS
+from drci.service.queue.rescue import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS
 from tests.harness import Served, summaries, summary, wait_for
 
 ERROR = "ValueError: shapes do not align"

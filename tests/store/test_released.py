@@ -24,7 +24,9 @@ OBJECTS = {
     ("reruns", "data"): model.Rerun,
     ("waivers", "data"): model.Waiver,
 }
-NOTES = {
+# A released database may hold these. Nothing reads them, and they expire.
+RETIRED = {"pull-files": tuple[str, ...], "looks-taken": int, "waited-for-mergeable": bool}
+NOTES = RETIRED | {
     value.name: value.kind
     for name, module in list(sys.modules.items())
     if name.startswith("drci.")

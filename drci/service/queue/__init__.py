@@ -14,12 +14,10 @@ from drci.service.queue import lanes
 from drci.service.queue.attempts import Attempts
 from drci.service.queue.batching import Batching
 from drci.service.queue.envelopes import sealed
-from drci.service.queue.rescue import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS, Rescue
+from drci.service.queue.rescue import Rescue
 from drci.service.queue.workflows import WORK, Process, enqueue, on_timer, options_for, wake
 from drci.store import workers
 from drci.store.database import Transaction, outages_named, urgently
-
-__all__ = ["DEAD_AFTER_SECONDS", "HEARTBEAT_SECONDS", "Queue"]
 
 TIMERS = {"Reconcile": "*/10 * * * *", "Sweep": "17 * * * *"}
 FINISHING_SECONDS = 10
