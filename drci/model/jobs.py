@@ -208,6 +208,11 @@ class Job:
         return self.role is Role.OPTIONAL
 
     @property
+    def is_required_test(self) -> bool:
+        """It is required, and is neither a gate nor a chore."""
+        return self.role is Role.REQUIRED and not self.is_chore
+
+    @property
     def is_from_push(self) -> bool:
         """It tested its commit as it stands, and not a merge."""
         return self.code.startswith((PUSHED_CODE, MANUAL_CODE))

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from drci.model import Cell, Job, Status
+from drci.report.layout import report_of_jobs
 from drci.report.not_run import NotRun
 from drci.report.triage import SCHEMA, failure_json, failure_text, printable
-from drci.sameness import by_cause
 
 CELLS_SHOWN = 10
 STATUS_WORDS = {Status.PASSED: "passed", Status.FAILED: "FAILED", Status.NOT_RUN: "not run"}
@@ -44,12 +44,8 @@ def run_text(jobs: Sequence[Job], logs: Mapping[str, Path], language: str = "en"
     """The cells, then one entry for each cause, then the count. `logs` is by job key."""
     width = max(len(job.name) for job in jobs)
     paragraphs = ["\n".join(cell_line(job, width) for job in jobs)]
-    failures = ((job, failure) for job in jobs for failure in job.failures)
-    for found in by_cause(failures, lambda each: each[1]):
-        tests = tuple(dict.fromkeys(test for _, failure in found for test in failure.tests))
-        failed = list({job.key: job for job, _ in found}.values())
-        what = failure_text(replace(found[0][1], tests=tests), language)
-        paragraphs.append(f"{what}\n{_where(failed, logs)}")
+    for entry in report_of_jobs(jobs).entries:
+        paragraphs.append(f"{failure_text(entry.failure, language)}\n{_where(entry.jobs, logs)}")
     for job in jobs:
         if job.status is Status.FAILED and not job.failures:
             paragraphs.append(f"The log could not be diagnosed\n{_where([job], logs)}")

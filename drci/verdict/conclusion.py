@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from drci.model import Answer, Conclusion, Finding, Job, Role, Status, Verdict
+from drci.model import NO_PASS, Answer, Conclusion, Finding, Job, Status, Verdict
 from drci.verdict.executions import is_pending, newest
 from drci.verdict.untested import untested
 
@@ -48,7 +48,7 @@ def _lacks_proof(current: Sequence[Job], findings: Sequence[Finding]) -> bool:
     unexplained = (job for job in current if job.name not in judged and not job.stopped_by)
     return (
         not all(finding.excused for finding in findings)
-        or any(job.status in (Status.FAILED, Status.CANCELLED) for job in unexplained)
+        or any(job.status in NO_PASS for job in unexplained)
         or bool(untested(current, findings))
     )
 
@@ -56,4 +56,4 @@ def _lacks_proof(current: Sequence[Job], findings: Sequence[Finding]) -> bool:
 def _has_tested(job: Job) -> bool:
     """Missing tests get this far only when a maintainer has accepted them."""
     has_result = job.status in (Status.PASSED, Status.FAILED) or job.doubt is not None
-    return has_result and job.role is Role.REQUIRED and not job.is_chore
+    return has_result and job.is_required_test

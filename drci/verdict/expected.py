@@ -30,7 +30,7 @@ class Tested:
     def tests(self) -> list[Job]:
         """The newest execution of each required job that is no chore and was not skipped."""
         ran = (job for job in newest(self.jobs) if job.status is not Status.NOT_RUN or job.cell)
-        return [job for job in ran if job.role is Role.REQUIRED and not job.is_chore]
+        return [job for job in ran if job.is_required_test]
 
     @property
     def statuses(self) -> set[str]:
@@ -109,7 +109,7 @@ def by_config(head: Tested, setup: Setup) -> Iterator[Awaited]:
     for glob in setup.config.jobs.required:
         for wanted in [suite for suite in suites if matches(glob, suite)] or [glob]:
             named = [j for j in head.jobs if any(matches(wanted, name) for name in names_of(j))]
-            tests = [job for job in named if job.role is Role.REQUIRED and not job.is_chore]
+            tests = [job for job in named if job.is_required_test]
             if all(j.status is Status.NOT_RUN and not (j.cell or j.doubt) for j in tests or named):
                 yield Awaited(wanted, Wait.CONFIGURED, suite=suites.get(wanted))
 
@@ -146,7 +146,7 @@ def is_left_out(head: Tested, setup: Setup) -> bool:
     """The base's own filters and conditions keep this change from every testing workflow."""
     starts = [each.start_for(setup.change) for each in _needed_workflows(setup)]
     skipped = any(
-        job.status is Status.NOT_RUN and job.role is Role.REQUIRED and not job.is_chore
+        job.status is Status.NOT_RUN and job.is_required_test
         for job in head.jobs
         if not job.stopped_by and not job.doubt
     )

@@ -22,7 +22,7 @@ from drci.verdict.evidence import Evidence
 from drci.verdict.executions import age, current_attempts, has_failed
 from drci.verdict.pattern import pattern
 from drci.verdict.reasons import REASONS
-from drci.verdict.rulings import Rulings
+from drci.verdict.rulings import Rulings, finding_for
 
 CONFLICT = Failure(Category.MERGE_CONFLICT, text="", signature="conflict", cause="conflict")
 SETTLED_BY_THE_BASE = (Reason.NO_BASE_RESULT, Reason.FAILS_IN_OTHER_PULLS, Reason.ALL_SKIPPED)
@@ -39,7 +39,9 @@ def judge(
     current = current_attempts(jobs)
     parts = [finding for attempts in current for finding in rulings.rule(attempts)]
     if pull.conflicts:
-        parts.append(_reported_conflict(evidence.conflict or CONFLICT))
+        parts.append(
+            finding_for(evidence.conflict or CONFLICT, (), Reason.CONFLICT, Remedy.NOTHING)
+        )
     failed_at = {attempts[0].name: _first_failed_at(attempts) for attempts in current}
     last = [attempts[-1] for attempts in current]
     findings = []
@@ -56,19 +58,6 @@ def awaiting_base(findings: Iterable[Finding]) -> list[tuple[Finding, Job]]:
     """The jobs that one run on their base would settle."""
     unsettled = (finding for finding in findings if finding.reason in SETTLED_BY_THE_BASE)
     return [(finding, job) for finding in unsettled for job in finding.jobs]
-
-
-def _reported_conflict(failure: Failure) -> Finding:
-    return Finding(
-        id="",
-        failure=failure,
-        signatures=(failure.signature,),
-        jobs=(),
-        verdict=Verdict.NEW,
-        reason=Reason.CONFLICT,
-        excused=False,
-        remedy=Remedy.NOTHING,
-    )
 
 
 def _cause(part: Finding) -> str:

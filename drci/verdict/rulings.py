@@ -96,15 +96,8 @@ class Rulings:
         unknown = [(error, Reason.OTHER_ERROR, None) for error, waiver in judged if not waiver]
         rerun = Remedy.FRESH_MERGE if finding.base_fixed_by else Remedy.SAME_COMMIT
         return [
-            Finding(
-                id="",
-                failure=error,
-                signatures=(error.signature,),
-                jobs=(first.job,),
-                verdict=REASONS[reason].verdict,
-                reason=reason,
-                excused=REASONS[reason].excuses,
-                remedy=Remedy.NOTHING if issue else rerun,
+            replace(
+                finding_for(error, (first.job,), reason, Remedy.NOTHING if issue else rerun),
                 proof=None if issue else next(iter(proofs), None),
                 issue=issue,
             )
@@ -137,18 +130,7 @@ class Rulings:
         failure = failure_in_doubt(self._pull, job)
         issue = waiver.issue if (waiver := waiver_of(failure, self._waivers)) else None
         reason = reason if issue is None else Reason.WAIVED
-        verdict, excused = REASONS[reason].verdict, REASONS[reason].excuses
-        return Finding(
-            id="",
-            failure=failure,
-            signatures=(failure.signature,),
-            jobs=(job,),
-            verdict=verdict,
-            reason=reason,
-            excused=excused,
-            remedy=Remedy.NOTHING,
-            issue=issue,
-        )
+        return replace(finding_for(failure, (job,), reason, Remedy.NOTHING), issue=issue)
 
     def _finding(self, case: Case) -> Finding:
         reason, proof = row_for(case)
@@ -161,15 +143,9 @@ class Rulings:
         flakes, until = len(case.flakes), counted_until([case.job, *case.flakes[-1:]])
         names = {flake.name for flake in case.flakes}
         runs = sum(at <= until for name in names for at in self._evidence.recent_runs.get(name, ()))
-        return Finding(
-            id="",
-            failure=case.failure,
-            signatures=(case.failure.signature,),
-            jobs=(case.job,),
-            verdict=verdict,
-            reason=reason,
-            excused=ground.excuses,
-            remedy=remedy_for(case, ground.rerun_helps, base_fixed=fixed_by is not None),
+        remedy = remedy_for(case, ground.rerun_helps, base_fixed=fixed_by is not None)
+        return replace(
+            finding_for(case.failure, (case.job,), reason, remedy),
             proof=proof,
             broken_since=broken.broken_since(case.failure) if broken else None,
             base_fixed_by=fixed_by,
@@ -181,6 +157,21 @@ class Rulings:
             outbreak=case.outbreak if reason is Reason.FAILS_IN_OTHER_PULLS else None,
             difference=case.difference if reason in SAY_HOW_IT_DIFFERS else None,
         )
+
+
+def finding_for(failure: Failure, jobs: tuple[Job, ...], reason: Reason, remedy: Remedy) -> Finding:
+    """With what follows from its reason, and still without an id or evidence."""
+    ground = REASONS[reason]
+    return Finding(
+        id="",
+        failure=failure,
+        signatures=(failure.signature,),
+        jobs=jobs,
+        verdict=ground.verdict,
+        reason=reason,
+        excused=ground.excuses,
+        remedy=remedy,
+    )
 
 
 def _hides_something(job: Job) -> bool:

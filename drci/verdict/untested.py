@@ -15,7 +15,6 @@ from drci.model import (
     Provider,
     Pull,
     Reason,
-    Role,
     Run,
     Status,
 )
@@ -45,7 +44,7 @@ def untested(current: Sequence[Job], findings: Sequence[Finding]) -> tuple[str, 
     return tuple(
         job.name
         for job in current
-        if job.role is Role.REQUIRED and not job.is_chore and job.name not in waived
+        if job.is_required_test and job.name not in waived
         if lacks_tests(job)
     )
 
@@ -66,9 +65,8 @@ def with_switched_off(jobs: Sequence[Job], runs: Mapping[int, Run], setup: Setup
     ran = {job.name for job in jobs if job.status is not Status.NOT_RUN}
 
     def is_switched_off(job: Job) -> bool:
-        tests = job.role is Role.REQUIRED and not job.is_chore
         run = changed.get(job.run_id or 0)
-        if not (run and tests) or job.name in ran or job.stopped_by:
+        if not (run and job.is_required_test) or job.name in ran or job.stopped_by:
             return False
         return not setup.leaves_out(setup.declared(job, run), run)
 
@@ -93,9 +91,7 @@ def _dropped(runs: Sequence[Run], jobs: Iterable[Job], setup: Setup) -> list[Job
     if not workflow or not ended or any(job.is_broken_run for job in listed):
         return []
     seen = {each.id for job in listed for each in setup.declared(job, run)}
-    tests = (
-        job for job in listed if job.role is Role.REQUIRED and not job.is_chore and _has_result(job)
-    )
+    tests = (job for job in listed if job.is_required_test and _has_result(job))
     added = {job.name.partition(" (")[0] for job in tests if not setup.declared(job, run)}
     names = [
         f"{run.workflow} / {each.name}"

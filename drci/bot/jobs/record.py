@@ -13,7 +13,7 @@ from drci.bot.tasks import Diagnose, FollowUps, JobFinished, RunChanged
 from drci.github.payloads import ActionsJob
 from drci.logs.skim import Skim
 from drci.matrix.actions import WORKFLOW_PATH
-from drci.model import Gap, Job, Provider, Pull, Run, Status
+from drci.model import NO_PASS, Gap, Job, Provider, Pull, Run, Status
 from drci.providers.actions.jobs import (
     MANUAL,
     TESTING_EVENTS,
@@ -56,7 +56,7 @@ def _collect(scope: Scope, run: Run) -> None:
     """Stores every job of a run that has ended, whether or not its webhook came."""
     if not scope.data.runs.is_collected(run):
         jobs = _record_all(scope, run)
-        failed_somewhere = any(job.status in (Status.FAILED, Status.CANCELLED) for job in jobs)
+        failed_somewhere = any(job.status in NO_PASS for job in jobs)
         if run.conclusion not in ("success", "neutral", "skipped") and not failed_somewhere:
             scope.data.jobs.add(job_of_broken_run(run))
         scope.data.runs.mark_collected(run)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from drci.bot.notes import UNREADABLE
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, Later, ReadAgain
-from drci.model import Gap, Job, Provider, Status
+from drci.model import NO_PASS, Gap, Job, Provider
 
 MOST_ASKED_FOR = 200
 SECONDS_APART = 2
@@ -14,9 +14,8 @@ NOTHING_TO_FETCH = (Provider.STATUS, Provider.CELL, Provider.REPORT)
 
 
 def is_unreadable(job: Job) -> bool:
-    has_ended_badly = job.status in (Status.FAILED, Status.CANCELLED)
     has_gap = job.gap in (Gap.NO_LOG, Gap.CRASHED)
-    return has_ended_badly and has_gap and job.provider not in NOTHING_TO_FETCH
+    return job.status in NO_PASS and has_gap and job.provider not in NOTHING_TO_FETCH
 
 
 def note_if_unreadable(scope: Scope, job: Job) -> None:

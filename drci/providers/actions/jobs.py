@@ -4,7 +4,17 @@ import re
 from collections.abc import Mapping
 
 from drci.github.payloads import ActionsJob
-from drci.model import BROKEN_RUN_KEY, MANUAL_CODE, PUSHED_CODE, Gap, Job, Provider, Run, Status
+from drci.model import (
+    BROKEN_RUN_KEY,
+    MANUAL_CODE,
+    NO_PASS,
+    PUSHED_CODE,
+    Gap,
+    Job,
+    Provider,
+    Run,
+    Status,
+)
 from drci.providers.statuses import STATUSES
 from drci.providers.system import NOT_A_BASE, storable
 
@@ -39,7 +49,7 @@ def job_of(listed: ActionsJob, run: Run, runner_gpus: Mapping[str, int]) -> Job 
         url=listed.url,
         host=listed.runner,
         gpus=max((_gpus_of(label, runner_gpus) for label in listed.labels), default=0),
-        gap=Gap.UNREAD if status in (Status.FAILED, Status.CANCELLED) else None,
+        gap=Gap.UNREAD if status in NO_PASS else None,
         skipped_tests=any(map(_runs_tests, listed.skipped_steps)),
     )
 
