@@ -9,16 +9,19 @@ from drci.model import Repo
 from drci.store import tables
 from drci.store.closed import ClosedPulls
 from drci.store.database import Database, Transaction
+from drci.store.heads import Heads
 from drci.store.history import History
 from drci.store.inbox import Inbox
 from drci.store.intake import Intake
 from drci.store.jobs import Jobs
 from drci.store.logs import Logs
+from drci.store.muted_authors import MutedAuthors
 from drci.store.notes import Notes
-from drci.store.pulls import Heads, MutedAuthors, Pulls
-from drci.store.reruns import Reruns, Spending
+from drci.store.pulls import Pulls
+from drci.store.reruns import Reruns
 from drci.store.rows import Clock, decode, encode, lookup
 from drci.store.runs import Runs
+from drci.store.spending import Spending
 from drci.store.tokens import Tokens
 from drci.store.waivers import Waivers
 from drci.store.writes import Writes

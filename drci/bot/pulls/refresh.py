@@ -7,8 +7,8 @@ from dataclasses import replace
 from drci.bot.cells import bisect, queue
 from drci.bot.cells.on_base import run_on_base
 from drci.bot.evidence.assess import Assessment, assess, pending_diagnoses
-from drci.bot.evidence.coverage import remarks_on
 from drci.bot.evidence.head import Head, load_head
+from drci.bot.evidence.remarks import remarks_on
 from drci.bot.jobs.record import sync_head, testing_runs
 from drci.bot.jobs.reread import to_go_on
 from drci.bot.notes import AWAITS_OTHER_CI, EVIDENCE_STAMP, FETCHED_HEAD, OWED_AT, SYNCED, Remarks

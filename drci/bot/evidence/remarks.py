@@ -1,4 +1,4 @@
-"""Warnings that hold even when CI is green, and the change in coverage."""
+"""What a head's artifacts add to its summary, even when CI is green. No verdict depends on it."""
 
 import re
 from collections.abc import Collection
