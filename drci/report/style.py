@@ -16,7 +16,7 @@ class Style:
     links: Links = field(default_factory=Links)
     templates_dir: Path | None = None
     stateless: bool = False
-    """drci runs as an Action or from a token, so `known`, `approve` and `compare` do not work."""
+    """drci runs as an Action or from a token, so the commands that need a database do not work."""
     jobs: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The lists of the repository's `[jobs]`."""
 

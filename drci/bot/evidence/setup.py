@@ -16,7 +16,7 @@ from drci.verdict.setup import Setup
 from drci.workflow_files import FOLDER, MAX_BYTES, Change, Workflow, read_workflows
 
 MOST_FILES_READ = 200
-# The Action has no cache, and a small quota.
+# The Action reads them again for each commit, and has a small quota.
 MOST_FILES_READ_WITHOUT_STATE = 25
 MOST_CHANGES_LISTED = 3000
 # Only the workflow of drci's own Action listens for this one.
