@@ -47,7 +47,7 @@ def without_namesakes(jobs: Sequence[Job]) -> list[Job]:
     failed = {
         (job.name, job.run_id, job.attempt)
         for job in jobs
-        if job.status is Status.FAILED and job.provider == Provider.ACTIONS
+        if job.status is Status.FAILED and job.provider == Provider.ACTIONS and job.run_id
     }
     return [
         job
