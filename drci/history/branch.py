@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cache
+from itertools import pairwise
 
 from drci.arrange import grouped
 from drci.model import Commit, Job, Landing, Origin, Status
@@ -16,6 +17,7 @@ RESULTS_SEARCHED, RESULTS_FOR_A_GLANCE = 300, 10
 PASSES_READ_BEFORE_A_FAILURE = 40
 NAMES_FOLLOWED = 10
 CELLS_SEARCHED = 100
+WRONG_HINTS_BORNE = 2
 NEWER, ON_THE_LINE, OLDER = range(3)
 
 Rank = tuple[int, float]
@@ -58,26 +60,47 @@ class Branch:
             if not ranks or min(ranks) >= min(self.rank(entry.sha) for entry in entries):
                 yield name
 
-    def trail(self, name: str, cause: str, known_flake: bool = False) -> Trail:
+    def trail(
+        self, name: str, cause: str, known_flake: bool = False, at: str | None = None
+    ) -> Trail:
         results = self.results(name)
         shas = sorted({*self.places, *(job.sha for job in results)}, key=self.rank)
-        trail = Trail(cause, results, shas, known_flake)
-        # The cell may have been mended in between, and then older failures are another breakage.
-        untried = {shas.index(self.lineage[hint].sha) for hint in self.hints(name)}
+        trail = Trail(cause, results, shas, known_flake, at)
+        # The job may have been mended in between, and then older failures are another breakage.
+        untried = {shas.index(self.lineage[hint].sha) for hint in self.hints(name, cause)}
         untried -= {shas.index(job.sha) for job in results}
-        mended = [place for place in untried if trail.bad and trail.bad[0] < place < trail.bad[-1]]
+        bad = [place for place in trail.bad if at not in shas or place >= shas.index(at)]
+        mended = [place for place in untried if bad and bad[0] < place < bad[-1]]
         if not mended:
             return trail
         newer = set(shas[: min(mended)])
         return replace(trail, results=[job for job in results if job.sha in newer])
 
-    def hints(self, name: str) -> set[int]:
-        """The places of the bases on which a cell passed in a pull request. That is no proof."""
+    def hints(self, name: str, cause: str) -> set[int]:
+        """The places of commits that may well be free of the cause. That is no proof."""
+        bad = {job.sha for job in self.results(name) if cause in causes_in(job)}
+        passed = self._passed_in_pulls(name)
+        # When a dependency has broken every commit, each of those passes is out of date.
+        wrong = sorted(place for place in passed if self.lineage[place].sha in bad)
+        limit = min(wrong[WRONG_HINTS_BORNE:], default=len(self.lineage))
+        return {place for place in passed if place <= limit} | self._reverts(bad)
+
+    def _passed_in_pulls(self, name: str) -> set[int]:
+        """The bases on which a cell passed in a pull request."""
         is_cell = any(job.cell for job in self.results(name))
         passed = (
             (j for j in self.cells_in_pulls(name) if j.status is Status.PASSED) if is_cell else ()
         )
         return {self.places[job.base_sha or ""] for job in passed}
+
+    def _reverts(self, bad: set[str]) -> set[int]:
+        """Those that undo a bad commit whose parent is not known to be bad."""
+        first = {
+            commit.sha
+            for commit, parent in pairwise(self.lineage)
+            if commit.sha in bad and parent.sha not in bad
+        }
+        return {n for n, commit in enumerate(self.lineage) if first.intersection(commit.reverts)}
 
     def _cells_in_pulls(self, name: str) -> list[Job]:
         """A cell's newest runs on merges into this branch."""
@@ -94,23 +117,24 @@ class Branch:
         origins: list[Origin] = []
         wanted = [(name, at) for name in dict.fromkeys(names)][:NAMES_FOLLOWED]
         for name, sha in wanted:
-            if found := self._origin_in(self.trail(name, cause, known_flake), sha):
+            if found := self._origin_in(self.trail(name, cause, known_flake, sha)):
                 origins.append(found)
                 moved_from = self._names_with(cause, found.last_good) - dict(wanted).keys()
                 wanted += [(other, found.last_good) for other in sorted(moved_from)[:1]]
         return max(origins, key=self._precision, default=None)
 
-    def _origin_in(self, trail: Trail, at: str | None) -> Origin | None:
+    def _origin_in(self, trail: Trail) -> Origin | None:
         """Another job's streak counts only if no pass of that job parts it from the commit."""
+        at = trail.at
         place = trail.shas.index(at) if at in trail.shas else 0
         older = [bad for bad in trail.bad if bad >= place]
         if not older or (at and any(each.passed for each in trail.tallies[place : older[0]])):
             return None
         return trail.origin(older[0], self.lineage)
 
-    def _precision(self, origin: Origin) -> tuple[Rank, bool, bool, int]:
-        has_ends = origin.last_good is not None
-        return self.rank(origin.first_bad), has_ends, origin.count > 0, -origin.count
+    def _precision(self, origin: Origin) -> tuple[Rank, bool, bool, int, bool]:
+        has_ends, count = origin.last_good is not None, origin.count
+        return self.rank(origin.first_bad), has_ends, count > 0, -count, origin.is_confirmed
 
     def _names_with(self, cause: str, sha: str | None) -> set[str]:
         also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
@@ -146,7 +170,13 @@ class Branch:
         own = [entry for entry in entries if entry.branch or entry.sha in self.places]
         for entry in own:
             self._first_seen[entry.sha] = min(entry.at, self._first_seen.get(entry.sha, entry.at))
-        return own
+        return [entry for entry in own if not self._was_removed(entry.sha)]
+
+    def _was_removed(self, sha: str) -> bool:
+        """By a forced push: it was tested in the time that the lineage spans, and is not in it."""
+        oldest = self.lineage[-1] if self.lineage else None
+        is_recent = isinstance(oldest, Landing) and self._first_seen[sha] > oldest.at
+        return is_recent and self.rank(sha)[0] == OLDER
 
     def tests_its_commit(self, job: Job) -> bool:
         """Like the branch's own runs, a status and a run of the merge queue do."""

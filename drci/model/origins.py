@@ -45,6 +45,8 @@ class BisectState(StrEnum):
     OUT_OF_RUNS = auto()
     OUT_OF_BUDGET = auto()
     FIXED = auto()
+    OFF_THE_BRANCH = auto()
+    """A forced push has removed the commit that it began with, or that commit is too old."""
     CANCELLED = auto()
 
 

@@ -33,6 +33,9 @@ class Tally:
         return not self.mute and self.unlucky < TRIES_WITH_BAD_LUCK
 
 
+UNTRIED = Tally()
+
+
 @dataclass(frozen=True)
 class Streak:
     """Commits in a row that have the failure."""
@@ -86,20 +89,32 @@ def to_repeat(tallies: Sequence[Tally], streak: Streak) -> list[int]:
     return doubtful + ([good] if good is not None and tallies[good].passed < 2 else [])
 
 
+def surely_bad(tallies: Sequence[Tally], streak: Streak) -> int:
+    """Its oldest commit but for those that failed once and also passed, perhaps by a flake."""
+    older_first = range(streak.first_bad, streak.last_bad - 1, -1)
+    sure = (place for place in older_first if tallies[place].failed > bool(tallies[place].passed))
+    return next(sure, streak.last_bad)
+
+
 def next_step(
     tallies: Sequence[Tally],
     bad: int,
     *,
     hints: Collection[int] = (),
+    last: int | None = None,
     known_flake: bool = False,
     runs: int = 0,
     wasted: int = 0,
 ) -> int | BisectState:
-    """The commit to run next, or why there is none. `hints` are commits that may well be good."""
+    """The commit to run next, or why there is none. `hints` are commits that may well be good.
+
+    The `last` to have run is repeated first, which exposes a failure that strikes every other run.
+    """
     streak = streak_at(tallies, bad, known_flake)
     if streak.last_good == streak.first_bad + 1:
         if not (doubtful := to_repeat(tallies, streak)):
             return BisectState.FOUND
+        doubtful.sort(key=lambda place: place != last)
         choice = next((place for place in doubtful if tallies[place].is_worth_a_run), None)
     elif streak.last_good is not None:
         choice = _middle(tallies, streak.first_bad, streak.last_good)
@@ -120,9 +135,10 @@ def _further_back(
 ) -> int | None:
     """A guess at a good commit is tried only when all after it are bad, which often saves a run."""
     bad = streak.first_bad
-    hint = min((hint for hint in hints if hint > start), default=start)
-    guess = min(hint if hint > bad else start + FIRST_REACH, reach)
-    if (between := _middle(tallies, bad, guess)) is not None:
+    untried = (hint for hint in hints if hint > bad and tallies[hint] == UNTRIED)
+    guess = min(min(untried, default=start + FIRST_REACH), reach)
+    has_misled = guess in hints and any(start < hint <= bad for hint in hints)
+    if not has_misled and (between := _middle(tallies, bad, guess)) is not None:
         return between
     aim = guess if guess > bad else start + 2 * (bad - start)
     older = (place for place in range(bad + 1, reach + 1) if tallies[place].is_worth_a_run)

@@ -18,10 +18,8 @@ from drci.model import (
     Origin,
     Status,
 )
-from drci.verdict.bisection import Tally, streak_at, to_repeat
+from drci.verdict.bisection import UNTRIED, Tally, streak_at, surely_bad, to_repeat
 from drci.verdict.executions import is_diagnosed, ran_through
-
-UNTRIED = Tally()
 
 
 def causes_in(job: Job) -> dict[str, Failure | None]:
@@ -50,10 +48,30 @@ class Trail:
     shas: Sequence[str]
     """Newest first. They include those of the results."""
     known_flake: bool = False
+    at: str | None = None
+    """The commit whose failure is traced, if it is not the newest that has the cause."""
 
     @cached_property
     def failed(self) -> list[Job]:
-        return [job for job in self.results if self.cause in causes_in(job)]
+        return [job for job in self.results if self._has_it(job)]
+
+    def _has_it(self, job: Job) -> bool:
+        """The same error in other tests alone may be another bug, which has been mended since."""
+        if self.cause not in causes_in(job):
+            return False
+        marks = self._marks(job)
+        return not (marks and self._traced and marks.isdisjoint(self._traced) and ran_through(job))
+
+    def _marks(self, job: Job) -> set[str]:
+        """The tests that have the cause. A failure's kin stands for its test under any seed."""
+        own = (each for each in job.failures if each.cause == self.cause and each.tests)
+        return {mark for each in own for mark in (*each.tests, each.kin) if mark}
+
+    @cached_property
+    def _traced(self) -> set[str]:
+        struck = [job for job in self.results if self.cause in causes_in(job)]
+        sha = self.at if any(job.sha == self.at for job in struck) else struck[0].sha
+        return {mark for job in struck if job.sha == sha for mark in self._marks(job)}
 
     @cached_property
     def tallies(self) -> list[Tally]:
@@ -69,7 +87,7 @@ class Trail:
     def reading(self, job: Job) -> str:
         """The field of a `Tally` in which this result counts."""
         if self.cause in causes_in(job):
-            return "failed"
+            return "failed" if self._has_it(job) else "mute"
         if self._is_free_of_it(job):
             return "passed"
         never_started = job.status is Status.NOT_RUN and not job.finished_at
@@ -106,15 +124,15 @@ class Trail:
     def origin(self, bad: int, lineage: Sequence[Commit]) -> Origin:
         """Of the streak that holds the commit at this place."""
         streak = streak_at(self.tallies, bad, self.known_flake)
-        first_bad = self.shas[streak.first_bad]
         if streak.last_good is None:
-            return Origin(first_bad)
+            return Origin(self.shas[streak.first_bad])
+        first_bad = self.shas[surely_bad(self.tallies, streak)]
         last_good, places = self.shas[streak.last_good], [each.sha for each in lineage]
         if first_bad not in places or last_good not in places:
             return Origin(first_bad, last_good)
         between = lineage[places.index(first_bad) : places.index(last_good)]
-        was_bisected = any(j.is_of_bisect and j.sha in (first_bad, last_good) for j in self.results)
-        needs_repeats = len(between) == 1 and (was_bisected or streak.is_flaky)
+        can_be_repeated = any(job.cell for job in self.failed)
+        needs_repeats = len(between) == 1 and (can_be_repeated or streak.is_flaky)
         return Origin(
             first_bad,
             last_good,

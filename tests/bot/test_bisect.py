@@ -47,13 +47,19 @@ class Main:
 
     def land(self):
         number = FIRST_PULL - 1 + len(self.pulls)
-        self.pulls[self.repo.push("main", {"a.py": str(number)}, f"Change a (#{number})")] = number
+        files = {f"a{number}.py": ""}
+        self.pulls[self.repo.push("main", files, f"Change a (#{number})")] = number
+
+    def rewind(self, number, branch="main"):
+        self.drci.wait(hours=1)
+        self.repo.move(branch, self.repo.git.commits[self.sha(number)], "maintainer")
+        self.drci.wait(minutes=2)
 
     def sha(self, number):
         return next(sha for sha, pull in self.pulls.items() if pull == number)
 
-    def held_up(self, words=""):
-        pr = opened(self.drci, self.repo, {f"new_{len(self.repo.issues)}.py": ""})
+    def held_up(self, words="", **options):
+        pr = opened(self.drci, self.repo, {f"new_{len(self.repo.issues)}.py": ""}, **options)
         say(self.drci, pr, f"/te-ci {words}")
         finish_cells(self.drci, self.repo, head=ASSERTION, base=ASSERTION)
         if verdicts(pr) != ["trunk"]:
@@ -197,6 +203,88 @@ def test_a_cause_that_comes_back_is_bisected_again(drci):
     main.finish()
     assert "broken on main by #106" in summary(late)
     assert not any("by #102" in version for version in late.bot_comments[0].versions)
+
+
+def test_a_commit_that_was_reverted_is_not_blamed_for_a_later_breakage(drci):
+    main = Main(drci, broken_by=107, config=SUITE, commits=5)
+    main.pulls[main.repo.revert(main.sha(102))] = 106
+    for _ in range(2):
+        main.land()
+    main.odd = {number: [ASSERTION] * 9 for number in range(102, 106)}
+    pr = main.held_up()
+    main.finish()
+    assert "broken on main by #107" in summary(pr)
+    assert not any("by #102" in version for version in pr.bot_comments[0].versions)
+
+
+def test_fixes_that_pass_in_pull_requests_do_not_lead_it_astray(drci):
+    main = Main(drci, broken_by=102, config=SUITE, commits=5)
+    for _ in range(2):
+        say(drci, opened(drci, main.repo), "/te-ci")
+        finish_cells(drci, main.repo)
+        main.land()
+    pr = main.held_up()
+    main.finish()
+    assert "broken on main by #102" in summary(pr) and len(main.runs) <= 6
+
+
+def test_a_dependency_that_broke_every_commit_takes_few_runs_and_has_no_culprit(drci):
+    main = Main(drci, broken_by=0, config=SUITE, commits=0)
+    for _ in range(10):
+        say(drci, opened(drci, main.repo), "/te-ci")
+        finish_cells(drci, main.repo)
+        main.land()
+    pr = main.held_up()
+    main.finish()
+    assert findings(pr)[0]["bisect"] == "no_good_commit" and len(main.runs) <= 7
+
+
+def test_an_old_pass_on_the_commit_before_is_repeated_before_anyone_is_named(drci):
+    main = Main(drci, broken_by=0, commits=1)
+    say(drci, opened(drci, main.repo), "/te-ci")
+    finish_cells(drci, main.repo, head=OTHER_ASSERTION)
+    finish_cells(drci, main.repo)
+    drci.wait(days=3)
+    main.land()
+    pr = main.held_up()
+    assert "that is not confirmed" in summary(pr) and bisect(drci, pr) == ""
+    main.finish()
+    assert not any("broken on main by" in version for version in pr.bot_comments[0].versions)
+
+
+def test_a_new_bisect_tries_the_commit_that_an_outage_kept_from_the_last(drci):
+    main = Main(drci, broken_by=103, config=SUITE, commits=3)
+    main.odd = {102: [NETWORK] * 2}
+    pr = main.held_up()
+    main.finish()
+    assert findings(pr)[0]["bisect"] == "cannot_tell"
+    bisect(drci, pr)
+    main.finish()
+    assert "broken on main by #103" in summary(pr)
+
+
+@pytest.mark.parametrize("branch", ["main", "release/1.0"])
+def test_a_forced_push_that_removes_the_failure_ends_it(drci, branch):
+    main = Main(drci, broken_by=103, commits=4)
+    main.rewind(104, branch)
+    pr = main.held_up(base=branch)
+    bisect(drci, pr)
+    main.rewind(102, branch)
+    main.finish()
+    (reply,) = replies(pr)
+    assert "no longer on the branch" in reply and "since" not in reply and len(main.runs) <= 1
+    assert broken_on(drci.bot.store.of(main.repo.id), branch) == []
+
+
+def test_a_run_is_priced_by_the_cells_passes_too(drci):
+    main = Main(
+        drci, broken_by=103, config=NO_RETRIES + "gpu_minutes_per_day = 50\n" + SUITE, commits=1
+    )
+    say(drci, opened(drci, main.repo), "/te-ci")
+    finish_cells(drci, main.repo, minutes=60)
+    for _ in range(3):
+        main.land()
+    assert "about 120; left: 50" in bisect(drci, main.held_up())
 
 
 def test_it_stops_when_the_days_budget_is_spent_and_goes_on_when_asked_later(drci):

@@ -128,6 +128,55 @@ def test_a_commit_that_passed_before_it_failed_is_not_blamed(drci, repo):
     assert broken(drci, repo)[0].origin.culprit is None
 
 
+def test_a_flake_before_the_breakage_widens_the_range(drci, repo):
+    for pull in range(80, 101):
+        land(drci, repo, pull, {"unit": None})
+    land(drci, repo, 101)
+    flake(repo.ci({"unit": SHAPES}))
+    land(drci, repo, 102)
+    for pull in range(103, 108):
+        land(drci, repo, pull, {"unit": SHAPES})
+    origin = broken(drci, repo)[0].origin
+    assert origin.pulls[-3:] == (101, 102, 103) and not origin.culprit
+
+
+def test_the_same_error_in_a_test_that_was_mended_is_not_blamed(drci, repo):
+    land(drci, repo, 101, {"unit": None})
+    land(drci, repo, 102, {"unit": pytest_log(test_old=SHAPES_ERROR)})
+    land(drci, repo, 103, {"unit": pytest_log(test_old=SHAPES_ERROR, test_new=SHAPES_ERROR)})
+    assert broken(drci, repo)[0].origin.culprit.pull == 102
+    land(drci, repo, 104, {"unit": pytest_log(test_new=SHAPES_ERROR)})
+    origin = broken(drci, repo)[0].origin
+    assert (origin.pulls, origin.culprit) == ((102, 103), None)
+
+
+def test_results_of_commits_that_a_forced_push_removed_do_not_count(drci, repo):
+    kept = land(drci, repo, 101)
+    land(drci, repo, 102, {"unit": SHAPES})
+    drci.wait(hours=1)
+    repo.move("main", repo.git.commits[kept], "maintainer")
+    assert broken(drci, repo) == []
+    bad = land(drci, repo, 103, {"unit": SHAPES})
+    assert broken(drci, repo)[0].origin.first_bad == bad
+
+
+def test_rebased_pull_requests_are_named_whatever_their_messages_say(drci, repo):
+    def rebase(message):
+        pr = opened(drci, repo, {f"{message[0]}.py": ""})
+        commit = repo.commit(pr.tip.files, [repo.tip()], message, pr.author)
+        return pr.number, pr.merge_as(commit, "maintainer")
+
+    land(drci, repo, 100, {"unit": None})
+    (first, before), (second, _) = rebase("Add a test"), rebase("Follow up on the review (#77)")
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert findings(pr)[0]["origin"]["pulls"] == [first, second]
+    repo.ci({"unit": None}, sha=before)
+    drci.settle()
+    assert f"broken on main by #{second}" in summary(pr)
+
+
 def test_a_nightly_failure_is_listed_until_that_job_runs_again(drci, repo):
     land(drci, repo, 101, {"all": SHAPES}, name="Nightly", event="schedule")
     drci.wait(days=10)

@@ -1,6 +1,7 @@
 """The choice of the next commit, against made-up branches."""
 
 from dataclasses import replace
+from itertools import cycle
 from math import ceil, log2
 from random import Random
 
@@ -15,6 +16,7 @@ def search(run, commits, good=None, **options):
     tallies = [Tally(failed=1), *(Tally(passed=int(n == good)) for n in range(1, commits))]
     runs, wasted = [], 0
     while isinstance(step := next_step(tallies, 0, runs=len(runs), wasted=wasted, **options), int):
+        options["last"] = step
         result = run(step)
         tallies[step] = replace(tallies[step], **{result: getattr(tallies[step], result) + 1})
         runs.append(step)
@@ -83,6 +85,13 @@ def test_commits_that_cannot_tell_never_put_the_culprit_outside_the_range():
         assert streak.first_bad <= culprit < (streak.last_good or commits)
         assert end is not BisectState.FOUND or streak.first_bad == culprit
         assert all(runs.count(n) <= (1 if silent[n] == "mute" else 2) for n in silent)
+
+
+@pytest.mark.parametrize("turns", [("failed", "passed"), ("passed", "failed")])
+def test_a_failure_that_strikes_every_other_run_is_pinned_on_no_commit(turns):
+    for commits in range(2, 150):
+        results = cycle(turns)
+        assert search(lambda _, r=results: next(r), commits)[0] is not BisectState.FOUND
 
 
 def test_it_ends_whatever_the_runs_say():

@@ -15,6 +15,7 @@ from drci.history.branch import Branch
 from drci.history.breakages import is_known_flake, is_mended
 from drci.model import BISECT_CODE, BisectReport, BisectState, Finding, Job, Status
 from drci.verdict.bisection import next_step, streak_at
+from drci.verdict.executions import age
 from drci.verdict.origin import Trail, causes_in
 
 
@@ -27,8 +28,11 @@ def begin_by_itself(scope: Scope, branch: str, findings: Iterable[Finding]) -> d
         cause, origin = finding.failure.cause, finding.origin
         if not origin or origin.culprit or finding.base_fixed_by or finding.bisect:
             continue
-        if cause not in begun and (failed := cheapest_failed(scope, branch, finding)):
-            begin(scope, Bisection(f"{failed.key}:{cause}", branch, cause, failed.name, failed.sha))
+        if cause in begun or not (failed := cheapest_failed(scope, branch, finding)):
+            continue
+        name, earlier = f"{failed.key}:{cause}", bisection_of(scope, branch, cause)
+        if not earlier or (earlier.ended and earlier.id != name):
+            begin(scope, Bisection(name, branch, cause, failed.name, failed.sha))
             begun[cause] = failed.name
     return begun
 
@@ -61,37 +65,48 @@ def running_bisections(scope: Scope) -> list[Bisection]:
 
 def advance(scope: Scope, branch: Branch, bisection: Bisection) -> Job | BisectReport:
     """The run that it now waits for, or how it ends. `branch` must not have been read yet."""
-    # Asked first, so that a run which ends just now is either waited for or counted.
+    # In this order, a run that starts or ends just now is neither missed nor queued twice.
+    runs = _runs(scope, bisection)
     running = (job for job in scope.data.jobs.running() if job.is_of_bisect)
     shared = [job for job in running if (job.name, job.branch) == (bisection.cell, branch.name)]
-    runs = _runs(scope, bisection)
-    trail = trail_of(branch, bisection)
-    start = branch.places.get(bisection.start)
-    if start is None or start not in trail.bad:
+    if (start := branch.places.get(bisection.start)) is None:
+        return BisectReport(BisectState.OFF_THE_BRANCH, bisection.cell, len(runs))
+    trail = _without_earlier_bad_luck(trail_of(branch, bisection), runs)
+    if start not in trail.bad:
         return BisectReport(BisectState.CANNOT_TELL, bisection.cell, len(runs))
     if _is_fixed(branch, trail, start):
         return BisectReport(BisectState.FIXED, bisection.cell, len(runs))
     if shared:
         return shared[0]
+    ended = (job for job in runs if job.status is not Status.RUNNING)
     step = next_step(
         trail.tallies,
         start,
-        hints=branch.hints(bisection.cell),
+        hints=branch.hints(bisection.cell, bisection.cause),
+        last=branch.places[max(trail.results, key=age).sha],
         known_flake=trail.known_flake,
         runs=len(runs),
-        wasted=sum(trail.reading(job) not in ("passed", "failed") for job in runs),
+        wasted=sum(trail.reading(job) not in ("passed", "failed") for job in ended),
     )
     if isinstance(step, BisectState):
         return BisectReport(step, bisection.cell, len(runs))
-    return _queue(scope, bisection, trail, step, len(runs))
+    return _queue(scope, branch, bisection, trail, step, len(runs))
 
 
 def trail_of(branch: Branch, bisection: Bisection) -> Trail:
     """Only along the lineage, so that a place means the same in both."""
-    trail = branch.trail(bisection.cell, bisection.cause)
+    trail = branch.trail(bisection.cell, bisection.cause, at=bisection.start)
     failure = causes_in(trail.failed[0])[bisection.cause] if trail.failed else None
     results = [job for job in trail.results if job.sha in branch.places]
-    return Trail(bisection.cause, results, list(branch.places), is_known_flake(branch, failure))
+    flaked = is_known_flake(branch, failure)
+    return replace(trail, results=results, shas=list(branch.places), known_flake=flaked)
+
+
+def _without_earlier_bad_luck(trail: Trail, runs: Iterable[Job]) -> Trail:
+    """An outage or a cancel that ended one bisect must not bar those commits from the next."""
+    own = {job.key for job in runs}
+    results = [job for job in trail.results if job.key in own or trail.reading(job) != "unlucky"]
+    return replace(trail, results=results)
 
 
 def end(scope: Scope, bisection: Bisection, report: BisectReport) -> None:
@@ -114,12 +129,14 @@ def _is_fixed(branch: Branch, trail: Trail, start: int) -> bool:
 
 
 def _queue(
-    scope: Scope, bisection: Bisection, trail: Trail, place: int, runs: int
+    scope: Scope, branch: Branch, bisection: Bisection, trail: Trail, place: int, runs: int
 ) -> Job | BisectReport:
     cell = trail.failed[0].cell
     if not (cell and budget.suite_of(scope, cell)):
         return BisectReport(BisectState.CANNOT_TELL, bisection.cell, runs)
-    needed = budget.cost_of_cell(scope, cell, trail.results)
+    # A good commit can take far longer than a bad one, which may fail at once.
+    passed = (job for job in branch.cells_in_pulls(cell.name) if job.status is Status.PASSED)
+    needed = budget.cost_of_cell(scope, cell, [*trail.results, *passed])
     left = max(budget.left(scope, budget.NO_PULL).for_day, 0)
     if needed > left:
         state = BisectState.OUT_OF_BUDGET

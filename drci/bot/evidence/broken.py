@@ -1,7 +1,7 @@
 """What is broken on a branch, going by what drci last read of its commits, config and workflows."""
 
 import base64
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ from drci.config import CONFIG_PATH, Config, parse_config
 from drci.github.errors import RefusedError
 from drci.history.branch import Branch
 from drci.history.breakages import Breakage, breakages
-from drci.model import Job, Origin, Status, UserError
+from drci.model import Commit, Job, Origin, Status, UserError
 from drci.store import RepoStore
 from drci.verdict.setup import Setup
 from drci.workflow_files import FOLDER, Change, read_workflows
@@ -34,7 +34,8 @@ def broken_on(data: RepoStore, name: str) -> list[Breakage]:
     kept = data.notes.get(KEPT_SETUP, name)
     changed_at = kept.changed_at if kept else {}
     found = breakages(stored_branch(data, name), kept_setup(data, name), changed_at)
-    return [replace(each, origin=with_known_pull(data, each.origin)) for each in found]
+    origins = with_known_pulls(data, [each.origin for each in found])
+    return [replace(each, origin=origin) for each, origin in zip(found, origins, strict=True)]
 
 
 def kept_setup(data: RepoStore, name: str) -> Setup:
@@ -82,10 +83,13 @@ def _is_empty_pass(data: RepoStore, job: Job) -> bool:
     return skim is not None and skim.no_tests is not None
 
 
-def with_known_pull(data: RepoStore, origin: Origin) -> Origin:
-    """The message of a commit that was rebased onto the branch names no pull request."""
-    if not origin.suspects or origin.suspects[0].pull:
-        return origin
-    first_bad, *others = origin.suspects
-    pull = data.notes.get(LANDED_PULL, first_bad.sha) or None
-    return replace(origin, suspects=(replace(first_bad, pull=pull), *others))
+def with_known_pulls(data: RepoStore, origins: Sequence[Origin]) -> list[Origin]:
+    """The message of a commit that was rebased names no pull request, or another one."""
+    merged = data.pulls.merged_as({each.sha for origin in origins for each in origin.suspects})
+
+    def named(commit: Commit, origin: Origin) -> Commit:
+        told = data.notes.get(LANDED_PULL, commit.sha) if commit.sha == origin.first_bad else None
+        stored = merged[commit.sha].number if commit.sha in merged else None
+        return replace(commit, pull=told or stored or commit.pull)
+
+    return [replace(o, suspects=tuple(named(each, o) for each in o.suspects)) for o in origins]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from drci.bot.cells.bisect import bisection_of
-from drci.bot.evidence.broken import stored_branch, with_known_pull
+from drci.bot.evidence.broken import stored_branch, with_known_pulls
 from drci.bot.evidence.results import landed_pull, results_on
 from drci.bot.jobs import lineage
 from drci.bot.jobs.skims import ran_no_test
@@ -13,7 +13,7 @@ from drci.bot.notes import LINEAGE, SOUGHT_IN_LINEAGE
 from drci.bot.scope import Scope
 from drci.github.errors import ApiError
 from drci.history.breakages import is_known_flake
-from drci.model import BisectReport, BisectState, Finding, Job, Origin, Verdict
+from drci.model import BisectReport, BisectState, Commit, Finding, Job, Origin, Verdict
 from drci.verdict import Evidence
 
 FINDINGS_TRACED = 20
@@ -32,11 +32,12 @@ def with_origins(
 
 
 def with_pull(scope: Scope, origin: Origin) -> Origin:
-    """Asks GitHub which pull request the first bad commit landed, if its message does not say."""
-    if origin.suspects and scope.github.api.has_room:
+    """Asks GitHub which pull request the first bad commit landed. Its message can mislead."""
+    first_bad = next(iter(origin.suspects), None)
+    if first_bad and (origin.count == 1 or not first_bad.pull) and scope.github.api.has_room:
         with suppress(ApiError):
-            landed_pull(scope, origin.suspects[0])
-    return with_known_pull(scope.data, origin)
+            landed_pull(scope, Commit(first_bad.sha))
+    return with_known_pulls(scope.data, [origin])[0]
 
 
 class _Tracer:

@@ -1,5 +1,6 @@
 """Keep the order in which commits landed on a base branch, which results alone do not tell."""
 
+from dataclasses import replace
 from itertools import islice
 
 from drci.bot.notes import LINEAGE
@@ -19,6 +20,9 @@ def follow(scope: Scope, branch: str) -> tuple[Landing, ...]:
             commits += known[places[commit.sha] :]
             break
         commits.append(commit)
+    if known and commits and known[0].sha not in {commit.sha for commit in commits}:
+        # Else the results of the removed commits would pass for those of newer ones.
+        commits[0] = replace(commits[0], at=scope.bot.now())
     lineage = tuple(commits[:COMMITS_KEPT])
     scope.data.notes.put(LINEAGE, branch, lineage)
     return lineage

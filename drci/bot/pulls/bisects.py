@@ -1,16 +1,19 @@
 """Move each bisect on, and tell those who wait for it."""
 
+from contextlib import suppress
 from zlib import crc32
 
 from drci.bot.affected import affected_alerts
 from drci.bot.cells import bisect
 from drci.bot.evidence.broken import stored_branch
 from drci.bot.evidence.origins import with_pull
+from drci.bot.jobs import lineage
 from drci.bot.notes import Bisection, bisection_subject
 from drci.bot.pacing import revisit
 from drci.bot.pulls.replies import answer
 from drci.bot.scope import Scope
 from drci.bot.tasks import Bisect, FollowUps, RunCell
+from drci.github.errors import RefusedError
 from drci.history.branch import Branch
 from drci.model import BisectReport, Job, Origin
 from drci.report.notices import Reply, ReplyKind, values_of_origin
@@ -20,6 +23,10 @@ def on_bisect(scope: Scope, task: Bisect) -> FollowUps:
     follow_ups: FollowUps = []
     running = set()
     for bisection in bisect.running_bisections(scope):
+        # Pushes keep only the default branch's lineage up to date.
+        if bisection.branch != scope.repo.default_branch:
+            with suppress(RefusedError):
+                lineage.follow(scope, bisection.branch)
         branch = stored_branch(scope.data, bisection.branch)
         step = bisect.advance(scope, branch, bisection)
         if isinstance(step, Job):
@@ -48,13 +55,15 @@ def _tell_asker(scope: Scope, branch: Branch, bisection: Bisection, report: Bise
     """An edit of the summary notifies nobody, and a bisect can take hours."""
     if not bisection.asked_in:
         return
-    flaked = bisect.trail_of(branch, bisection).known_flake
-    origin = branch.origin(bisection.cause, [bisection.cell], bisection.start, flaked)
-    values = values_of_origin(branch.name, with_pull(scope, origin or Origin(bisection.start))) | {
+    values = {
         "state": report.state.value,
         "runs": str(report.runs),
         "needed": str(report.minutes_needed),
         "left": str(report.minutes_left),
     }
+    if bisection.start in branch.places:
+        flaked = bisect.trail_of(branch, bisection).known_flake
+        origin = branch.origin(bisection.cause, [bisection.cell], bisection.start, flaked)
+        values |= values_of_origin(branch.name, with_pull(scope, origin or Origin(bisection.start)))
     reply = Reply(ReplyKind.BISECT_ENDED, values)
     answer(scope, bisection.asked_in, crc32(bisection.id.encode()), [reply], bisection.asked_by)
