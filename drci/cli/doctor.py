@@ -16,7 +16,7 @@ def doctor(repos: tuple[str, ...], roles: bool) -> None:
     It looks at the named repositories, else at all. Exits with 1 if a check fails.
     """
     with loading():
-        from drci.report.triage import printable
+        from drci.report.terminal import printable
         from drci.service.checkup import examine
 
     failed = False

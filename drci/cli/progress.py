@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import click
 
-from drci.report.triage import printable
+from drci.report.terminal import printable
 
 T = TypeVar("T")
 PLAIN_LINES_OF_A_STEP, FEWEST_ITEMS_OF_A_LINE = 10, 20

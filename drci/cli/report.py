@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from drci.model import UserError
-from drci.report.triage import printable
+from drci.report.terminal import printable
 from drci.sending.checkout import with_checkout
 from drci.sending.ci_variables import result_in
 from drci.sending.packing import pack

@@ -10,7 +10,7 @@ from drci.diagnosis.rulebook import Role, Rule, built_in_rules, repository_rules
 from drci.diagnosis.scan.hits import scan, wrong_examples
 from drci.logs.redact import redact
 from drci.model import UserError
-from drci.report.triage import printable
+from drci.report.terminal import printable
 from drci_rerun import nearest
 
 

@@ -19,7 +19,8 @@ from drci.diagnosis.sources.files import Reader, dumps_in
 from drci.logs.redact import redact
 from drci.model import Diagnosis, UserError
 from drci.report import reasoning
-from drci.report.triage import diagnoses_markdown, diagnosis_document, diagnosis_text, printable
+from drci.report.terminal import printable
+from drci.report.triage import diagnoses_markdown, diagnosis_document, diagnosis_text
 
 if TYPE_CHECKING:
     from drci.report.against import AgainstBase

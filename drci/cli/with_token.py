@@ -12,7 +12,7 @@ from drci.github.errors import NotFoundError, RefusedError, UnavailableError
 from drci.github.token import TokenOwner
 from drci.model import Repo, UserError
 from drci.report.overrides import check_templates
-from drci.report.triage import printable
+from drci.report.terminal import printable
 from drci.settings import Settings
 from drci.store import Store
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from drci.model import Diagnosis, Finding, Verdict
 from drci.report.markdown import block, code
 from drci.report.templates import phrases
-from drci.report.triage import Document, printable
+from drci.report.terminal import printable
+from drci.report.triage import Document
 
 ON_BASE = {Verdict.TRUNK: True, Verdict.NEW: False}
 MAX_SUBJECT = 100

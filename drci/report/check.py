@@ -20,7 +20,6 @@ from drci.model import (
     RerunState,
     Status,
     Summary,
-    Text,
     Verdict,
 )
 from drci.report.comment import fitted_summary
@@ -37,11 +36,6 @@ MAX_ANNOTATIONS = 50
 """GitHub takes no more in one request."""
 # One text stands for a complaint about several lines.
 OWN_PLACE = re.compile(r"^\S+\.\w+(?::\d+(?::\d+)?|\(\d+\)): ")
-CACHE_TITLE = Text("Nothing to do here", "此检查无需处理")
-CACHE_DETAIL = Text(
-    "This holds what drci has read of this commit's CI. The result is in the check named drci.",
-    "这里保存着 drci 已读取的本提交的 CI 信息。结论见名为 drci 的检查。",
-)
 
 
 @dataclass(frozen=True)
@@ -98,8 +92,9 @@ def render_empty_merge_group(style: Style) -> CheckOutput:
 
 def render_cache(text: str, style: Style) -> CheckOutput:
     """For the check in which the Action keeps what it has read. It says nothing about the code."""
-    title = " · ".join(map(CACHE_TITLE.say, style.languages))
-    summary = "\n\n".join(map(CACHE_DETAIL.say, style.languages))
+    languages = [phrases(language, style.templates_dir) for language in style.languages]
+    title = plain(" · ".join(say.cache_check for say in languages), MAX_TITLE)
+    summary = "\n\n".join(say.cache_check_detail for say in languages)
     return CheckOutput("completed", "neutral", title, summary, text)
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from drci.model import Diagnosis, Failure, SetAside
 from drci.report.markdown import code, inline
-from drci.report.triage import Document, diagnosis_text, printable
+from drci.report.terminal import printable
+from drci.report.triage import Document, diagnosis_text
 
 
 def as_text(source: str, diagnosis: Diagnosis, language: str) -> str:

@@ -10,7 +10,8 @@ from pathlib import Path
 from drci.model import Cell, Job, Status
 from drci.report.layout import report_of_jobs
 from drci.report.not_run import NotRun
-from drci.report.triage import SCHEMA, failure_json, failure_text, printable
+from drci.report.terminal import printable
+from drci.report.triage import SCHEMA, failure_json, failure_text
 
 CELLS_SHOWN = 10
 STATUS_WORDS = {Status.PASSED: "passed", Status.FAILED: "FAILED", Status.NOT_RUN: "not run"}

@@ -1,12 +1,12 @@
 """Diagnoses as terminal text, JSON and Markdown."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from drci.model import Diagnosis, Failure, Job, Position, Provider, SourceLine, Status
+from drci.report.terminal import printable
 from drci.sameness import by_cause
 
 Document = dict[str, Any]
@@ -15,7 +15,6 @@ SCHEMA = 1
 NAMES_SHOWN = 10
 STEP_CHARS = 80
 CHARS_THAT_TELL_A_LINE = 200
-NOT_FOR_A_TERMINAL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def failure_json(failure: Failure) -> dict[str, object]:
@@ -70,10 +69,6 @@ def failure_text(failure: Failure, language: str = "en") -> str:
         *(f"  {text.say(language)}" for text in (failure.explanation, failure.advice) if text.en),
     ]
     return "\n".join(map(printable, lines))
-
-
-def printable(line: str) -> str:
-    return NOT_FOR_A_TERMINAL.sub("", line).encode(errors="replace").decode()
 
 
 def diagnosis_document(source: str, diagnosis: Diagnosis, error: str | None = None) -> Document:

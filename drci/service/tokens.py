@@ -7,7 +7,7 @@ from drci.bot.scope import Bot, utc_now
 from drci.bot.timers import installations
 from drci.github.errors import ApiError
 from drci.model import Repo, UserError
-from drci.report.triage import printable
+from drci.report.terminal import printable
 from drci.service.credentials import app_of, service_settings
 from drci.settings import Settings
 from drci.store import Store

@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from drci.model import Repo
 from drci.store import tables
-from drci.store.closed import ClosedPulls
 from drci.store.database import Database, Transaction
 from drci.store.heads import Heads
 from drci.store.history import History
@@ -37,7 +36,6 @@ class RepoStore:
     def __init__(self, database: Database, repo_id: int, clock: Clock) -> None:
         where = database, repo_id, clock
         self.pulls = Pulls(*where)
-        self.closed_pulls = ClosedPulls(*where)
         self.heads = Heads(*where)
         self.muted_authors = MutedAuthors(*where)
         self.runs = Runs(*where)

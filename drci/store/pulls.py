@@ -31,6 +31,11 @@ class Pulls(Rows):
     def open(self) -> list[Pull]:
         return self._load(Pull, self._select(open=True))
 
+    def newest_closed(self, since: datetime, limit: int) -> list[Pull]:
+        """Those that were last saved after that moment, the highest number first."""
+        query = self._select(open=False).where(self._c.number > 0, self._c.at > since)
+        return self._load(Pull, query.order_by(self._c.number.desc()).limit(limit))
+
     def count_open(self) -> int:
         return int(self._database.values(self._select(sa.func.count(), open=True))[0])
 

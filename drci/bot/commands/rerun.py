@@ -19,7 +19,7 @@ from drci.bot.evidence.head import Head
 from drci.bot.pulls import reruns
 from drci.bot.pulls.replies import refusal
 from drci.bot.scope import Scope
-from drci.model import Finding, Job, Reason, Remedy, Status, Verdict, finding_called
+from drci.model import NO_PASS, Finding, Job, Reason, Remedy, Status, Verdict, finding_called
 from drci.report.notices import ReplyKind
 
 
@@ -46,7 +46,7 @@ def _jobs_meant(assessed: Assessment, command: policy.Rerun | policy.RerunJob) -
         return _jobs_named(command.name, jobs, findings)
     if command.scope is policy.Scope.ALL:
         return jobs
-    failed = [job for job in jobs if job.status in (Status.FAILED, Status.CANCELLED)]
+    failed = [job for job in jobs if job.status in NO_PASS]
     if command.scope is policy.Scope.FLAKY:
         transient = names_in(f for f in findings if f.verdict in (Verdict.FLAKY, Verdict.INFRA))
         return [job for job in failed if job.name in transient]

@@ -18,7 +18,7 @@ def stored_summaries(data: RepoStore, branch: str, since: datetime) -> list[Summ
     """Of the newest pull requests that were aimed at it, as many as a page has time for."""
     summaries: list[Summary] = []
     jobs = 0
-    for pull in data.closed_pulls.newest(since, MOST_PULLS):
+    for pull in data.pulls.newest_closed(since, MOST_PULLS):
         summary = data.pulls.summary(pull.number)
         if summary and summary.pull.head_sha == pull.head_sha:
             if base_of(summary, [branch]) == branch:
