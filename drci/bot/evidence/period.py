@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
 
-from drci.bot.evidence.broken import kept_setup
+from drci.bot.evidence.kept import kept_setup
 from drci.bot.notes import MERGE_GROUP
 from drci.history.overview import Flake, flakiest
 from drci.model import Job, Role

@@ -1,7 +1,7 @@
 """What follows when a pull request, its comment or its base branch changes."""
 
 from drci.bot.affected import affected_alerts
-from drci.bot.evidence.broken import keep_up
+from drci.bot.evidence.kept import keep_up
 from drci.bot.notes import CONFIG_FILE, FETCHED_HEAD, WORKFLOW_FILES
 from drci.bot.pacing import NEW_ROLES, revisit
 from drci.bot.pulls import conflicts, publish

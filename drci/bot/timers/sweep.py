@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from drci.bot.affected import affected_alerts
 from drci.bot.cells import on_base
-from drci.bot.evidence.broken import keep_up
+from drci.bot.evidence.kept import keep_up
 from drci.bot.jobs import unreadable
 from drci.bot.jobs.signatures import update_signatures
 from drci.bot.notes import RECORDS
