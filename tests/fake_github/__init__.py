@@ -72,7 +72,8 @@ A check that a workflow's token creates is listed among the jobs of the commit's
 this attempt and later ones. It is not in `run.jobs`.
 
 Timestamps have whole seconds, so each attempt of a run starts a second after the one before it,
-even if that is ahead of now(). Comments are always stamped with now().
+even if that is ahead of now(). Comments are always stamped with now(). Closing or merging a pull
+request moves now() past every job that has ended, and then on to the next second.
 
 Where GitHub's behaviour is not documented, the stand-in takes the awkward side: carried-over jobs
 send webhooks, a completed check silently stays completed, and a missing log redirects to a 404.

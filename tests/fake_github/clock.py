@@ -22,6 +22,11 @@ class Clock:
     def second(self):
         return self.now().replace(microsecond=0)
 
+    def go_past(self, *moments):
+        """Move on to a second that is later than now, than Actions' hand and than `moments`."""
+        now = self.now()
+        self.offset += max([now, self._actions, *moments]).replace(microsecond=0) + SECOND - now
+
     def actions_now(self):
         self._actions = max(self._actions, self.second())
         return self._actions

@@ -270,3 +270,55 @@ def test_reports_are_read_from_artifacts(owner, repo):
     (finding,) = owner.report()["pulls"][0]["findings"]
 
     assert "test_shapes" in finding["tests"][0] and SHAPES_ERROR in finding["text"]
+
+
+def test_steps_that_follow_each_other_at_once_keep_their_order(owner, github, repo):
+    repo.ci({"unit": None})
+    early, late = open_pull(repo), open_pull(repo)
+    flake(early.ci({"unit": SHAPES}, minutes=30))
+    early.merge()
+    repo.ci({"unit": None})
+    run = late.ci({"unit": ORDER})
+    late.close()
+    flake(run)
+    configure(repo, OPTIONAL)
+
+    assert owner.replay() == {early.number: ("unrelated", "flaky"), late.number: BLAMED}
+
+
+def test_ci_that_had_no_result_yet_is_not_called_missing(owner, repo):
+    pr = open_pull(repo)
+    run = pr.start_run(jobs=["unit"])
+    merged(pr)
+    run.finish("unit")
+
+    report = owner.report()
+
+    assert (report["note"], report["pulls"][0]["answer"]) == (None, "running")
+
+
+def test_a_commit_that_names_a_pull_request_after_it_was_given_up_is_no_merge(owner, repo):
+    repo.ci({"unit": None})
+    number = closed(proposed(repo, SHAPES))
+    repo.push("main", {"train.py": "steps = 2\n"}, f"Do it another way (#{number})")
+    repo.ci({"unit": None})
+
+    report = owner.report()
+
+    assert (report["wrong_calls"], report["checked"]["blame"]["merged"]) == ([], 0)
+
+
+@pytest.mark.parametrize("by_itself", [False, True])
+def test_the_revert_of_any_rebased_commit_counts_if_it_came_later(owner, repo, by_itself):
+    repo.ci({"unit": None})
+    first = (pr := open_pull(repo)).head
+    message = f"Undo it\n\nThis reverts commit {first}." if by_itself else "Go on"
+    pr.push({"train.py": "steps = 2\n"}, message)
+    flake(pr.ci({"unit": SHAPES}))
+    pr.merge_as(pr.tip, "maintainer")
+    if not by_itself:
+        repo.revert(first)
+
+    calls = [(call["kind"], call["outcome"]) for call in owner.report()["wrong_calls"]]
+
+    assert calls == ([] if by_itself else [("excuse", "reverted")])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from drci.history.hindsight.branch import Branch, Reading, base_of
+from drci.history.hindsight.base import BaseResults, Reading, base_of
 from drci.history.hindsight.reverts import is_back
 from drci.model import (
     INFRASTRUCTURE,
@@ -31,7 +31,7 @@ Check = WrongCall | Standing
 
 
 def check_calls(
-    summaries: Sequence[Summary], branches: Mapping[str, Branch], failed: Mapping[str, Job]
+    summaries: Sequence[Summary], branches: Mapping[str, BaseResults], failed: Mapping[str, Job]
 ) -> Hindsight:
     """`failed` has the findings' jobs by key, with their failures."""
     tallies: dict[Claim, Counter[Standing]] = {claim: Counter() for claim in Claim}
@@ -40,9 +40,9 @@ def check_calls(
     for summary in summaries:
         merge = None
         branch = branches.get(base_of(summary, branches))
-        if branch and (place := branch.line.place_of(summary.pull)) is not None:
+        if branch and (place := branch.line.places.get(summary.pull.merged_as or "")) is not None:
             merge = Merge(summary, branch, place, failed, by_number)
-        for claim in _claims(summary) if merge or summary.pull.merged_as else ():
+        for claim in _claims(summary) if summary.pull.merged_as else ():
             check = merge.check(claim) if merge else Standing.NOT_CHECKABLE
             tallies[claim][_standing(check)] += 1
             wrong_calls += [check] if isinstance(check, WrongCall) else []
@@ -91,7 +91,7 @@ class Merge:
     """A pull request that landed, and its place on the branch."""
 
     summary: Summary
-    branch: Branch
+    branch: BaseResults
     place: int
     failed: Mapping[str, Job]
     all_summaries: Mapping[int, Summary]

@@ -50,6 +50,8 @@ class Past:
     """The repository's own."""
     workflows: Sequence[Workflow] = ()
     """Those of its default branch, today."""
+    has_runs: bool = False
+    """Whether Actions ran on any of them, even if only after it closed."""
     expired: frozenset[str] = frozenset()
     """The keys of the failed jobs whose logs have expired."""
     left_out: Mapping[int, str] = field(default_factory=dict)

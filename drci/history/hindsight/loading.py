@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
 
 from drci.arrange import grouped
-from drci.history.hindsight.branch import REACH, Branch, Line, base_of
+from drci.history.branch import Branch
+from drci.history.hindsight.base import REACH, BaseResults, Line, base_of
 from drci.model import Job, Landing, Status, Summary
 from drci.store import RepoStore
 from drci.verdict.joining import joined
@@ -14,15 +14,20 @@ from drci.verdict.joining import joined
 MOST_PULLS, MOST_JOBS = 200, 3000
 
 
-def stored_summaries(data: RepoStore, branch: str, since: datetime) -> list[Summary]:
+def stored_summaries(
+    data: RepoStore, branch: str, lineage: Sequence[Landing], since: datetime
+) -> list[Summary]:
     """Of the newest pull requests that were aimed at it, as many as a page has time for."""
     summaries: list[Summary] = []
     jobs = 0
+    # ghstack and merge bots close a pull request with a commit that names it.
+    named = {commit.pull: commit.sha for commit in reversed(lineage)}
     for pull in data.pulls.newest_closed(since, MOST_PULLS):
         summary = data.pulls.summary(pull.number)
         if summary and summary.pull.head_sha == pull.head_sha:
             if base_of(summary, [branch]) == branch:
-                summaries.append(replace(summary, pull=pull))
+                landed = replace(pull, merged_as=pull.merged_as or named.get(pull.number))
+                summaries.append(replace(summary, pull=landed))
             if (jobs := jobs + len(summary.jobs)) >= MOST_JOBS:
                 break
     return summaries
@@ -35,17 +40,12 @@ def failed_on_heads(data: RepoStore, summaries: Sequence[Summary]) -> dict[str, 
 
 def branches_of(
     data: RepoStore, summaries: Sequence[Summary], lineages: Mapping[str, Sequence[Landing]]
-) -> dict[str, Branch]:
+) -> dict[str, BaseResults]:
     names = {job.base_name for summary in summaries for job in summary.jobs}
     judged = {job.base_name for s in summaries for finding in s.findings for job in finding.jobs}
     tested_bases = [summary.base_sha for summary in summaries if summary.findings]
 
-    @cache
-    def is_queued(run_id: int | None, attempt: int) -> bool:
-        run = data.runs.get(run_id, attempt) if run_id else None
-        return run is not None and run.event == "merge_group"
-
-    def branch_of(name: str, lineage: Sequence[Landing]) -> Branch:
+    def branch_of(name: str, lineage: Sequence[Landing]) -> BaseResults:
         line = Line(lineage, [s.pull for s in summaries if base_of(s, lineages) == name])
         later = line.around(line.pulls, on=REACH)
         jobs = data.jobs.on_commits(later, names)
@@ -53,13 +53,8 @@ def branches_of(
         failing = judged | {job.name for job in jobs if job.status is Status.FAILED}
         earlier = line.around([*line.pulls, *tested_bases], back=REACH) - later
         jobs += data.jobs.on_commits(earlier, failing)
-        own = (
-            job
-            for job in jobs
-            if job.branch == name or job.is_status or is_queued(job.run_id, job.attempt)
-            if not job.experiment
-        )
+        own = filter(Branch(data, name, lineage).tests_its_commit, jobs)
         by_commit = grouped(own, lambda job: job.sha).values()
-        return Branch(line, (job for on_it in by_commit for job in joined(on_it)))
+        return BaseResults(line, (job for on_it in by_commit for job in joined(on_it)))
 
     return {name: branch_of(name, lineage) for name, lineage in lineages.items()}

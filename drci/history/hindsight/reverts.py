@@ -11,8 +11,13 @@ NUMBER_AT_END = re.compile(r"\(#(\d+)\)$")
 REVERT_BRANCH = re.compile(r"(?:Merge pull request #\d+ from [^/\s]+/)?revert-(\d+)-")
 
 
-def reverts_in(commits: Sequence[Landing], pulls: Mapping[str, Pull]) -> dict[str, Landing]:
-    """By the commit that was undone. `commits` are oldest first, and `pulls` by their commit."""
+def reverts_in(
+    commits: Sequence[Landing], pulls: Mapping[str, Pull], parts: Mapping[str, str]
+) -> dict[str, Landing]:
+    """By the commit that was undone. `commits` are oldest first, and `pulls` by their commit.
+
+    `parts` has that commit for each one that landed with it.
+    """
     by_sha: dict[str, str] = {}
     by_number: dict[int | None, str] = {}
     by_title: dict[str, set[str]] = {}
@@ -33,10 +38,10 @@ def reverts_in(commits: Sequence[Landing], pulls: Mapping[str, Pull]) -> dict[st
         return namesakes if len(namesakes) == 1 and not commit.reverts else []
 
     for commit in commits:
-        pull = pulls.get(commit.sha)
-        for sha in undone_by(commit, pull):
+        pull, whole = pulls.get(commit.sha), parts.get(commit.sha, commit.sha)
+        for sha in {*undone_by(commit, pull)} - {whole}:
             reverts.setdefault(sha, commit)
-        by_sha |= dict.fromkeys([commit.sha, *([pull.head_sha] if pull else [])], commit.sha)
+        by_sha |= dict.fromkeys([commit.sha, *([pull.head_sha] if pull else [])], whole)
         by_number[pull.number if pull else commit.pull] = commit.sha
         title = pull.title if pull else NUMBER_AT_END.sub("", commit.title).strip()
         by_title.setdefault(title, set()).add(commit.sha)

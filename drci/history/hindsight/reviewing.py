@@ -37,7 +37,7 @@ def of_stored(
     data: RepoStore, branch: str, lineage: Sequence[Landing] | None, since: datetime
 ) -> Hindsight:
     """Of the verdicts that the App gave on the pull requests that have closed since then."""
-    summaries = loading.stored_summaries(data, branch, since)
+    summaries = loading.stored_summaries(data, branch, lineage or (), since)
     branches = loading.branches_of(data, summaries, {branch: lineage or ()})
     return check_calls(summaries, branches, loading.failed_on_heads(data, summaries))
 
@@ -45,7 +45,7 @@ def of_stored(
 def _void(past: Past, pulls: Sequence[Replayed]) -> Void | None:
     if not pulls:
         return Void.NONE_REPLAYED if past.left_out else Void.NO_PULLS
-    if not any(each.summary.jobs for each in pulls):
+    if not (past.has_runs or any(each.summary.jobs for each in pulls)):
         return Void.NO_CI
     failed = [job for each in pulls for finding in each.summary.findings for job in finding.jobs]
     is_all_gone = bool(failed) and all(job.key in past.expired for job in failed)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from drci.arrange import as_people_sort, grouped
 from drci.config import Jobs
-from drci.history.hindsight.branch import RESULTS
+from drci.history.hindsight.base import RESULTS
 from drci.model import Answer, Job, Role, RoleSource, Status, Summary
 from drci.report.replay.results import Roles
 from drci.verdict.expected import PULLS_THAT_SHOW_A_HABIT

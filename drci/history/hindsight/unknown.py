@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from drci.history.hindsight.branch import Branch, base_of
+from drci.history.hindsight.base import BaseResults, base_of
 from drci.history.hindsight.inputs import Closed
 from drci.model import Answer, Reason, Status, Summary, Verdict
 from drci.report.replay.results import Lack, Replayed
@@ -10,7 +10,9 @@ from drci.report.replay.results import Lack, Replayed
 WANT_OF_A_BASE_LOG = (Reason.NO_BASE_RESULT, Reason.NOT_COMPARABLE, Reason.SIBLING_UNSETTLED)
 
 
-def explained(closed: Closed, branches: Mapping[str, Branch], expired: Collection[str]) -> Replayed:
+def explained(
+    closed: Closed, branches: Mapping[str, BaseResults], expired: Collection[str]
+) -> Replayed:
     summary = closed.summary
     if summary.answer is not Answer.UNKNOWN:
         return Replayed(summary, closed.at, expired=False)
@@ -20,7 +22,7 @@ def explained(closed: Closed, branches: Mapping[str, Branch], expired: Collectio
     return Replayed(summary, closed.at, False, tuple(reasons) or (_lack(summary),))
 
 
-def _logs_needed(summary: Summary, branches: Mapping[str, Branch]) -> Iterator[str]:
+def _logs_needed(summary: Summary, branches: Mapping[str, BaseResults]) -> Iterator[str]:
     """The keys of the jobs whose logs would have settled it."""
     branch = branches.get(base_of(summary, branches))
     place = branch.line.places.get(summary.base_sha or "") if branch else None

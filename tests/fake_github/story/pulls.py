@@ -101,8 +101,12 @@ class Pull(Issue):
 
     @atomic
     def close(self, by=None):
+        """It gets a second of its own, so that timestamps tell what came before it."""
+        clock = self.github.clock
+        clock.go_past(*(job.completed_at for job in self.repo.jobs.values() if job.completed_at))
         super().close()
         self._announce("closed", by or self.author)
+        clock.go_past()
 
     @atomic
     def reopen(self):

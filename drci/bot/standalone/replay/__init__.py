@@ -54,12 +54,15 @@ def _replay(
         for number, summary in reversed(own.summaries.items())
         if number in history.replayed and (moment := history.pulls[number].moment)
     ]
+    for error in dict.fromkeys(filter(None, (each.summary.config_error for each in closed))):
+        progress.say(f"some pull requests are judged without the config of their time: {error}")
     scope = own.scope
     past = Past(
         history.archive.repo,
         closed,
         {name: branch.line[::-1] for name, branch in history.branches.items()},
         config=scope.config,
+        has_runs=any(history.runs.on(each.summary.pull.head_sha) for each in closed),
         expired=frozenset(job.key for job in _expired(history, scope.data)),
         left_out={n: why for n, why in own.left_out.items() if n in history.replayed},
         workflows=tuple(workflows_of(scope, scope.repo.default_branch)[0].values()),

@@ -16,7 +16,7 @@ from drci.providers.actions.jobs import TESTING_EVENTS
 
 MOST_RESULTS_OF_A_SEARCH = 1000
 CAN_BE_RERUN_FOR, MAY_GO_ON_FOR = timedelta(days=31), timedelta(days=1)
-SECOND = timedelta(seconds=1)
+SECOND, CLOCKS_DIFFER_BY = timedelta(seconds=1), timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,8 @@ class Runs:
         """A rerun changes an old run, so a pull request that has closed since needs a long look."""
         archive, key = self._archive, f"runs of {event}"
         known = archive.stored(key)
-        since, looked_back_at, spans = self.since, archive.today, [(self.since, archive.today)]
+        until = archive.today + CLOCKS_DIFFER_BY
+        since, looked_back_at, spans = self.since, archive.today, [(self.since, until)]
         runs: dict[int, Json] = {}
         if known:
             runs = {run["id"]: run for run in known.value["runs"]}
@@ -118,7 +119,7 @@ class Runs:
             else:
                 changed = last_look - CAN_BE_RERUN_FOR
             if changed > since:
-                spans = [(since, had_since), (changed, archive.today)]
+                spans = [(since, had_since), (changed, until)]
             since = min(since, had_since) if changed > since else since
         for start, end in spans:
             found = (

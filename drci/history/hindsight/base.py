@@ -26,17 +26,13 @@ class Line:
     def __init__(self, newest_first: Sequence[Landing], pulls: Iterable[Pull]) -> None:
         self.commits = newest_first[::-1]
         self.places = {commit.sha: place for place, commit in enumerate(self.commits)}
-        self._named = {commit.pull: place for place, commit in enumerate(self.commits)}
-        placed = ((self.place_of(pull), pull) for pull in pulls)
-        self.pulls = {self.commits[at].sha: pull for at, pull in placed if at is not None}
-
-    def place_of(self, pull: Pull) -> int | None:
-        """ghstack and merge bots close a pull request with a commit that names it."""
-        return self.places.get(pull.merged_as) if pull.merged_as else self._named.get(pull.number)
+        self.pulls = {p.merged_as: p for p in pulls if p.merged_as and p.merged_as in self.places}
 
     @cached_property
     def reverts(self) -> dict[str, Landing]:
-        return reverts_in(self.commits, self.pulls)
+        own = ((sha, self._landed_with(self.places[sha])) for sha in self.pulls)
+        parts = {self.commits[place].sha: sha for sha, places in own for place in places}
+        return reverts_in(self.commits, self.pulls, parts)
 
     def around(self, shas: Iterable[str | None], *, back: int = 0, on: int = 0) -> set[str]:
         """These commits, with so many before and after each."""
@@ -46,15 +42,18 @@ class Line:
 
     def others_between(self, before: int, after: int, own: int) -> list[Landing]:
         """What else landed after `before` and up to `after`."""
-        merge = self.commits[own]
+        its_own = self._landed_with(own)
+        return [self.commits[at] for at in range(before + 1, after + 1) if at not in its_own]
 
-        def is_own(place: int, commit: Landing) -> bool:
-            # A rebase lands a pull request's commits in one moment, and none of them names it.
-            is_rebased = place < own and commit.at == merge.at and not (commit.pull or merge.pull)
-            return place == own or (is_rebased and commit.sha not in self.pulls)
-
-        span = enumerate(self.commits[before + 1 : after + 1], before + 1)
-        return [commit for place, commit in span if not is_own(place, commit)]
+    def _landed_with(self, last: int) -> range:
+        """A rebase lands a pull request's commits in one moment, and none of them names it."""
+        merge, first = self.commits[last], last
+        while first and not merge.pull:
+            commit = self.commits[first - 1]
+            if commit.at != merge.at or commit.pull or commit.sha in self.pulls:
+                break
+            first -= 1
+        return range(first, last + 1)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Reading:
     """The last execution had it."""
 
 
-class Branch:
+class BaseResults:
     def __init__(self, line: Line, jobs: Iterable[Job]) -> None:
         self.line = line
         on_line = in_order(job for job in jobs if job.sha in line.places)
