@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import sys
 from contextlib import ExitStack
 from math import ceil
 from pathlib import Path
@@ -62,7 +63,8 @@ def replay(repository: str, last: int, config: Path | None, form: str) -> None:
         except KeyboardInterrupt:
             click.echo("\ndrci: stopped; run the same command again to go on from here", err=True)
             raise click.exceptions.Exit(INTERRUPTED) from None
-    click.echo(result)
+    encoding = sys.stdout.encoding if form == "text" else "utf-8"
+    click.echo(result.encode(encoding, "backslashreplace"))
 
 
 def _replay(repository: str, last: int, config: Path | None, form: str, stack: ExitStack) -> str:

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import resource
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ import pytest
 
 from drci.bot.standalone.replay import runs, selection
 from tests.adoption.user import complaint, writes
-from tests.bot.stories import ORDER, SHAPES, commit, flake, junit, open_pull
+from tests.bot.stories import ORDER, SHAPES, commit, configure, flake, junit, open_pull
 from tests.replay.owner import closed, later, merged, proposed
 
 RULE = '[[rules]]\nname = "{}"\npattern = "{}"\ncategory = "infra"\n'
@@ -31,6 +32,11 @@ def fetched_again(owner):
     """All but the lists that show what is new."""
     lists = ("/repos/acme/trainer", "/pulls", "/actions/runs", "/trainer/commits")
     return [call.path for call in owner.requests if not call.path.endswith(lists)]
+
+
+def as_a_process(env, *options, **how):
+    argv = [sys.executable, "-m", "drci", "replay", "acme/trainer", *options]
+    return subprocess.run(argv, env=env, capture_output=True, **how)
 
 
 def cached(owner):
@@ -129,6 +135,37 @@ def test_it_works_where_nothing_can_be_cached(owner, repo):
 
     assert "nothing is cached" in owner.run().stderr
     assert owner.replay() == expected
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_full_disk_stops_it_and_is_not_taken_for_an_unreadable_log(owner, repo, is_cached):
+    closed(proposed(repo, "a line\n" * 20_000 + SHAPES))
+    if is_cached:
+        owner.replay()
+
+    result = as_a_process(
+        owner.env, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000,) * 2)
+    )
+
+    assert (result.returncode, result.stdout) == (2, b"")
+    assert result.stderr.endswith(b"make room, or set TMPDIR\n")
+
+
+@pytest.mark.parametrize(("form", "shown"), [("text", rb"\u4fee"), ("html", "修".encode())])
+def test_output_survives_an_encoding_that_lacks_a_character(owner, repo, form, shown):
+    (pr := open_pull(repo)).ci({"修": None})
+    closed(pr)
+
+    result = as_a_process(owner.env | {"PYTHONIOENCODING": "cp1252"}, "--format", form)
+
+    assert result.returncode == 0 and shown in result.stdout
+
+
+def test_an_invalid_config_of_the_past_is_named_once(owner, repo):
+    configure(repo, "[jobs]\noptinal = []\n")
+    history(repo, 2)
+
+    assert owner.run().stderr.count("jobs.optinal") == 1
 
 
 def test_ctrl_c_ends_it_quietly_and_the_next_run_goes_on(owner, github, repo):

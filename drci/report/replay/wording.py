@@ -27,7 +27,8 @@ def note_of(review: Review) -> str | None:
 def cause_and_cure(why: Reason | Lack) -> tuple[str, str]:
     words = replay_words()
     cause = words.causes.get(why) or phrases("en").reasons[why]
-    return f"{cause[0].upper()}{cause[1:]}", words.cures.get(why, words.cure_by_rerun)
+    sentence = cause if cause.startswith("drci") else f"{cause[0].upper()}{cause[1:]}"
+    return sentence, words.cures.get(why, words.cure_by_rerun)
 
 
 def share(part: int, whole: int) -> str:

@@ -37,6 +37,11 @@ class Halt(BaseException):
         self.cause = cause
 
 
+def unwritable(folder: str, error: OSError, variable: str) -> Halt:
+    cause = f"cannot write to {folder}: {error.strerror}"
+    return Halt(UserError(f"{cause}; make room, or set {variable}"))
+
+
 class ForbiddenError(RefusedError):
     """The token lacks a permission that a replay can do without."""
 
@@ -141,8 +146,7 @@ class Archive:
         try:
             self.shelf.put(key, chunks)
         except OSError as error:
-            cause = f"cannot write to {self.shelf.folder}: {error.strerror}"
-            raise Halt(UserError(f"{cause}; make room, or set XDG_CACHE_HOME")) from None
+            raise unwritable(str(self.shelf.folder), error, "XDG_CACHE_HOME") from None
 
     def _with_retries(self, fetch: Callable[[], T]) -> T:
         for wait in WAITS_IN_AN_OUTAGE:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 
 from drci.bot.jobs.skims import MOST_BYTES_SKIMMED
-from drci.bot.standalone.replay.archive import Archive, Entry
+from drci.bot.standalone.replay.archive import Archive, Entry, unwritable
 from drci.bot.standalone.replay.scrub import scrubbed_artifact, scrubbed_log
 from drci.github.downloads import cut_middle
 from drci.github.errors import NotFoundError
@@ -26,14 +26,18 @@ class Files:
 
     def save(self, path: str, moment: datetime, file: Path, limit: int) -> bool:
         """Says whether the file is whole."""
-        if not (log := LOG.fullmatch(path)):
-            return self._save(path, moment, file, limit, scrubbed_artifact)
+        log = LOG.fullmatch(path)
         try:
+            if not log:
+                return self._save(path, moment, file, limit, scrubbed_artifact)
             # Whoever wants only the start of a log is often followed by one who skims it.
             return self._save(path, moment, file, max(limit, MOST_BYTES_SKIMMED), scrubbed_log)
         except NotFoundError as error:
-            self.missing_logs[int(log[1])] = error.status
+            if log:
+                self.missing_logs[int(log[1])] = error.status
             raise
+        except OSError as error:
+            raise unwritable(gettempdir(), error, "TMPDIR") from None
 
     def _save(
         self,
