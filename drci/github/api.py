@@ -119,10 +119,14 @@ class Api:
 
         GitHub redirects to a signed URL, which must get no token.
         """
-        return retry_briefly(lambda: download(self._read(path, {})[0]["location"], file, limit))()
+        return self._download(path, file, limit)
 
     def write(self, method: str, path: str, body: Json | None = None) -> Any:
         return self._parsed(self._send(method, path, {}, body, {})[2])
+
+    @retry_briefly
+    def _download(self, path: str, file: Path, limit: int) -> bool:
+        return download(self._read(path, {})[0]["location"], file, limit)
 
     def _read(self, path: str, query: Mapping[str, object]) -> tuple[Json, Any]:
         """The headers and the body. Every read passes here."""

@@ -7,8 +7,8 @@ import pytest
 
 from drci.bot.handlers import when_dropped
 from drci.bot.tasks import Refresh, RunCell
+from drci.github.api import Api
 from drci.github.errors import RefusedError
-from drci.github.workflows import Workflows
 from drci.store.logs import Logs
 from tests.bot.commanding import SUITE, opened, replies, repo_with, say
 from tests.bot.stories import (
@@ -38,7 +38,7 @@ def ask(request):
 
 
 def test_a_log_is_read_after_a_long_outage(github, drci, repo, ask, monkeypatch):
-    monkeypatch.setattr(Workflows.save_log.retry, "sleep", lambda _: None)
+    monkeypatch.setattr(Api._download.retry, "sleep", lambda _: None)
     repo.ci({"unit": None})
     github.fail("GET", "/blobs/", 503, times=10**9)
     pr = failing_pull(repo, SHAPES)

@@ -9,6 +9,7 @@ from drci.bot.jobs import lineage
 from drci.bot.notes import (
     CONFIG_FILE,
     KEPT_SETUP,
+    LINEAGE,
     WORKFLOW_FILE,
     WORKFLOW_FILES,
     KeptSetup,
@@ -33,7 +34,16 @@ def kept_setup(data: RepoStore, name: str) -> Setup:
     return Setup(change, config, workflows, unread=texts.keys() - workflows.keys())
 
 
-def keep_up(scope: Scope, changed: Collection[str] | None = ()) -> None:
+def renew(scope: Scope) -> None:
+    """While nothing is pushed, this asks GitHub only for what was never kept."""
+    notes, branch = scope.data.notes, scope.repo.default_branch
+    if not (kept := notes.get(KEPT_SETUP, branch)):
+        return keep_up(scope, ())
+    files = (WORKFLOW_FILE.key(blob.sha) for blob in kept.workflows)
+    return notes.renew([LINEAGE.key(branch), KEPT_SETUP.key(branch), *files])
+
+
+def keep_up(scope: Scope, changed: Collection[str] | None) -> None:
     """`changed` are the files of a push to the default branch, or None when any may be."""
     # An empty repository has no commits to list, and a branch may have been renamed.
     with suppress(RefusedError):

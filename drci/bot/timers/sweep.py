@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from drci.bot.affected import affected_alerts
 from drci.bot.cells import on_base
-from drci.bot.evidence.kept import keep_up
+from drci.bot.evidence import kept
 from drci.bot.jobs import unreadable
 from drci.bot.jobs.signatures import update_signatures
 from drci.bot.notes import RECORDS
@@ -31,7 +31,7 @@ def _records_of(pull: Pull) -> list[str]:
 
 def on_sweep_repo(scope: Scope, task: SweepRepo) -> FollowUps:
     update_signatures(scope)
-    keep_up(scope)
+    kept.renew(scope)
     follow_ups = waivers.end_expired(scope) + unreadable.ask_for_noted(scope)
     if not scope.bot.shadow:
         follow_ups += (
