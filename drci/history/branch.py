@@ -41,6 +41,7 @@ class Branch:
         self._also = grouped(also, lambda job: job.name)
         self._is_empty_pass = is_empty_pass
         self._first_seen: dict[str, datetime] = {}
+        self._run = cache(data.runs.get)
         self.results, self.cells_in_pulls = cache(self._results), cache(self._cells_in_pulls)
 
     def rank(self, sha: str) -> Rank:
@@ -184,7 +185,7 @@ class Branch:
             return job.is_of_bisect and job.branch == self.name and job.sha in self.places
         if job.branch or job.sha not in self.places:
             return job.branch == self.name
-        run = self.data.runs.get(job.run_id, job.attempt) if job.run_id else None
+        run = self._run(job.run_id, job.attempt) if job.run_id else None
         queue = f"gh-readonly-queue/{self.name}/"
         return job.is_status or bool(
             run and not run.from_fork and run.head_branch.startswith(queue)
