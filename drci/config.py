@@ -219,8 +219,12 @@ class Config(Table):
 
 
 def load_config(path: Path) -> Config:
+    return parse_config(read_config_file(path), str(path))
+
+
+def read_config_file(path: Path) -> bytes:
     try:
-        return parse_config(path.read_bytes(), str(path))
+        return path.read_bytes()
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}; check the path") from None
 

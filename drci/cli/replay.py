@@ -102,13 +102,10 @@ def _replay(repository: str, last: int, config: Path | None, form: str, stack: E
 
 
 def _tried(path: Path) -> "tuple[Trial, bytes]":
-    from drci.config import parse_config
+    from drci.config import parse_config, read_config_file
     from drci.history.hindsight import Trial
 
-    try:
-        text = path.read_bytes()
-    except OSError as error:
-        raise UserError(f"cannot read {path}: {error.strerror}; check the path") from None
+    text = read_config_file(path)
     return Trial(str(path), parse_config(text, str(path))), text
 
 

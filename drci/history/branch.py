@@ -1,23 +1,18 @@
 """A branch's stored results, in the order of its commits, whenever they ran."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
-from itertools import pairwise
 
 from drci.arrange import grouped
-from drci.model import Commit, Job, Landing, Origin, Status
+from drci.model import Commit, Job, Landing, Status
 from drci.store import RepoStore
 from drci.store.history import Entry
 from drci.verdict.executions import age, in_order
-from drci.verdict.origin import Trail, causes_in
 
 RESULTS_SEARCHED, RESULTS_FOR_A_GLANCE = 300, 10
 PASSES_READ_BEFORE_A_FAILURE = 40
-NAMES_FOLLOWED = 10
 CELLS_SEARCHED = 100
-WRONG_HINTS_BORNE = 2
 NEWER, ON_THE_LINE, OLDER = range(3)
 
 Rank = tuple[int, float]
@@ -61,86 +56,15 @@ class Branch:
             if not ranks or min(ranks) >= min(self.rank(entry.sha) for entry in entries):
                 yield name
 
-    def trail(
-        self, name: str, cause: str, known_flake: bool = False, at: str | None = None
-    ) -> Trail:
-        results = self.results(name)
-        shas = sorted({*self.places, *(job.sha for job in results)}, key=self.rank)
-        trail = Trail(cause, results, shas, known_flake, at)
-        # The job may have been mended in between, and then older failures are another breakage.
-        untried = {shas.index(self.lineage[hint].sha) for hint in self.hints(name, cause)}
-        untried -= {shas.index(job.sha) for job in results}
-        bad = [place for place in trail.bad if at not in shas or place >= shas.index(at)]
-        mended = [place for place in untried if bad and bad[0] < place < bad[-1]]
-        if not mended:
-            return trail
-        newer = set(shas[: min(mended)])
-        return replace(trail, results=[job for job in results if job.sha in newer])
-
-    def hints(self, name: str, cause: str) -> set[int]:
-        """The places of commits that may well be free of the cause. That is no proof."""
-        bad = {job.sha for job in self.results(name) if cause in causes_in(job)}
-        passed = self._passed_in_pulls(name)
-        # When a dependency has broken every commit, each of those passes is out of date.
-        wrong = sorted(place for place in passed if self.lineage[place].sha in bad)
-        limit = min(wrong[WRONG_HINTS_BORNE:], default=len(self.lineage))
-        return {place for place in passed if place <= limit} | self._reverts(bad)
-
-    def _passed_in_pulls(self, name: str) -> set[int]:
-        """The bases on which a cell passed in a pull request."""
-        is_cell = any(job.cell for job in self.results(name))
-        passed = (
-            (j for j in self.cells_in_pulls(name) if j.status is Status.PASSED) if is_cell else ()
-        )
-        return {self.places[job.base_sha or ""] for job in passed}
-
-    def _reverts(self, bad: set[str]) -> set[int]:
-        """Those that undo a bad commit whose parent is not known to be bad."""
-        first = {
-            commit.sha
-            for commit, parent in pairwise(self.lineage)
-            if commit.sha in bad and parent.sha not in bad
-        }
-        return {n for n, commit in enumerate(self.lineage) if first.intersection(commit.reverts)}
+    def failed_on(self, sha: str) -> list[Job]:
+        also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
+        failed = (job for job in also if job.status is Status.FAILED)
+        return [*filter(self.tests_its_commit, self.data.jobs.failed_on(sha)), *failed]
 
     def _cells_in_pulls(self, name: str) -> list[Job]:
         """A cell's newest runs on merges into this branch."""
         newest = self.data.history.newest_named(name, CELLS_SEARCHED)
         return [job for job in newest if not job.branch and job.base_sha in self.places]
-
-    def origin(
-        self, cause: str, names: Iterable[str], at: str | None = None, known_flake: bool = False
-    ) -> Origin | None:
-        """Where the cause began that the commit `at` has, or else that which struck last.
-
-        Of several jobs the one that had it first counts, since a failure may move or spread.
-        """
-        origins: list[Origin] = []
-        wanted = [(name, at) for name in dict.fromkeys(names)][:NAMES_FOLLOWED]
-        for name, sha in wanted:
-            if found := self._origin_in(self.trail(name, cause, known_flake, sha)):
-                origins.append(found)
-                moved_from = self._names_with(cause, found.last_good) - dict(wanted).keys()
-                wanted += [(other, found.last_good) for other in sorted(moved_from)[:1]]
-        return max(origins, key=self._precision, default=None)
-
-    def _origin_in(self, trail: Trail) -> Origin | None:
-        """Another job's streak counts only if no pass of that job parts it from the commit."""
-        at = trail.at
-        place = trail.shas.index(at) if at in trail.shas else 0
-        older = [bad for bad in trail.bad if bad >= place]
-        if not older or (at and any(each.passed for each in trail.tallies[place : older[0]])):
-            return None
-        return trail.origin(older[0], self.lineage)
-
-    def _precision(self, origin: Origin) -> tuple[Rank, bool, bool, int, bool]:
-        has_ends, count = origin.last_good is not None, origin.count
-        return self.rank(origin.first_bad), has_ends, count > 0, -count, origin.is_confirmed
-
-    def _names_with(self, cause: str, sha: str | None) -> set[str]:
-        also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
-        failed = (*filter(self.tests_its_commit, self.data.jobs.failed_on(sha or "")), *also)
-        return {job.name for job in failed if cause in causes_in(job)}
 
     def _results(self, name: str) -> list[Job]:
         """Those that have ended, newest first: by commit, and then by time."""

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from drci.arrange import as_people_sort, grouped
 from drci.config import Suite
 from drci.history.branch import Branch
+from drci.history.tracing import origin_on, trail_on
 from drci.model import BY_NAME, Category, Failure, Job, Origin, Role, Run, Status
 from drci.verdict.bisection import streak_at
 from drci.verdict.executions import FIRST, ran_through
@@ -88,12 +89,14 @@ def _standing(results: Sequence[Job]) -> list[Struck]:
 def _breakage(branch: Branch, alike: Sequence[Struck]) -> Breakage:
     ordered = sorted(alike, key=lambda each: (each.job.is_optional, as_people_sort(each.job.name)))
     cause, failure, _ = ordered[0]
-    trails = [branch.trail(each.job.name, cause) for each in ordered]
+    trails = [trail_on(branch, each.job.name, cause) for each in ordered]
     # The job with the longest record comes first, as only a few are followed.
     trails.sort(key=lambda trail: -len(trail.failed))
     strikes = streak_at(trails[0].tallies, trails[0].bad[0]).failures
     flaked = is_known_flake(branch, failure)
-    origin = branch.origin(cause, (trail.failed[0].name for trail in trails), known_flake=flaked)
+    origin = origin_on(
+        branch, cause, (trail.failed[0].name for trail in trails), known_flake=flaked
+    )
     assert origin
     return Breakage(cause, failure, tuple(each.job for each in ordered), origin, strikes, flaked)
 

@@ -1,10 +1,20 @@
 """What lasts long enough to deserve an issue: breakages, faulty hosts and flaky tests."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from drci.history import overview
 from drci.history.breakages import Breakage
-from drci.model import BY_NAME, Category, Finding, Summary, Trouble, TroubleKind, Verdict
+from drci.model import (
+    BY_NAME,
+    Alert,
+    AlertState,
+    Category,
+    Finding,
+    Summary,
+    Trouble,
+    TroubleKind,
+    Verdict,
+)
 from drci.store.history import Failed
 
 
@@ -69,6 +79,10 @@ def of_flakes(flakes: Iterable[overview.Flake], threshold: int) -> Iterator[Trou
             jobs=jobs,
             pulls=tuple(sorted(filter(None, pulls))),
         )
+
+
+def open_issues(alerts: Mapping[str, Alert]) -> dict[str, int | None]:
+    return {key: each.issue for key, each in alerts.items() if each.state is AlertState.OPEN}
 
 
 def troubles_behind(summary: Summary, finding: Finding) -> list[str]:

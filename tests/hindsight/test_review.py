@@ -9,7 +9,7 @@ import pytest
 from drci.config import parse_config
 from drci.history.hindsight import RuleMatch, Trial
 from drci.model import Reason, Role
-from drci.report.replay import FORMATS, render
+from drci.report.replay import RENDERERS, render
 from drci.report.replay.results import Lack
 from drci.report.replay.wording import cause_and_cure, replay_words
 from drci.verdict import REASONS
@@ -212,7 +212,7 @@ def test_a_tried_config_lists_what_it_changes_and_warns_of_loose_rules(github, d
         assert "matches passing jobs, 1 of the 9" in shown and "CI / typo" in shown
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", RENDERERS)
 def test_nothing_to_replay_gets_a_plain_sentence(project, format):
     def says(sentence, **more):
         shown = render(project.review(**more), format)

@@ -13,6 +13,7 @@ from drci.bot.notes import BISECTION, Bisection, bisection_subject
 from drci.bot.scope import Scope
 from drci.history.branch import Branch
 from drci.history.breakages import is_known_flake, is_mended
+from drci.history.tracing import hints_on, trail_on
 from drci.model import BISECT_CODE, BisectReport, BisectState, Finding, Job, Status
 from drci.verdict.bisection import next_step, streak_at
 from drci.verdict.executions import age
@@ -82,7 +83,7 @@ def advance(scope: Scope, branch: Branch, bisection: Bisection) -> Job | BisectR
     step = next_step(
         trail.tallies,
         start,
-        hints=branch.hints(bisection.cell, bisection.cause),
+        hints=hints_on(branch, bisection.cell, bisection.cause),
         last=branch.places[max(trail.results, key=age).sha],
         known_flake=trail.known_flake,
         runs=len(runs),
@@ -95,7 +96,7 @@ def advance(scope: Scope, branch: Branch, bisection: Bisection) -> Job | BisectR
 
 def trail_of(branch: Branch, bisection: Bisection) -> Trail:
     """Only along the lineage, so that a place means the same in both."""
-    trail = branch.trail(bisection.cell, bisection.cause, at=bisection.start)
+    trail = trail_on(branch, bisection.cell, bisection.cause, at=bisection.start)
     failure = causes_in(trail.failed[0])[bisection.cause] if trail.failed else None
     results = [job for job in trail.results if job.sha in branch.places]
     flaked = is_known_flake(branch, failure)

@@ -11,10 +11,8 @@ from drci.report.notices import ReplyKind
 def cancel(request: Request) -> None:
     """A bisect serves other pull requests too, so their authors cannot stop it."""
     scope, pull = request.scope, request.pull
-    stopped, bisections = (
-        queue.cancel_all(scope, pull) + reruns.call_off(scope, pull),
-        _bisections(request),
-    )
+    stopped = queue.cancel_all(scope, pull) + reruns.call_off(scope, pull)
+    bisections = _bisections(request)
     if request.has_write_access:
         for bisection in bisections:
             bisect.cancel(scope, bisection)

@@ -13,6 +13,7 @@ from drci.bot.notes import LINEAGE, SOUGHT_IN_LINEAGE
 from drci.bot.scope import Scope
 from drci.github.errors import ApiError
 from drci.history.breakages import is_known_flake
+from drci.history.tracing import origin_on
 from drci.model import BisectReport, BisectState, Commit, Finding, Job, Origin, Verdict
 from drci.verdict import Evidence
 
@@ -56,11 +57,11 @@ class _Tracer:
         names = [proof.name, *([bisection.cell] if bisection else [])]
         names += (job.base_name for job in finding.jobs)
         flaked = is_known_flake(self._branch, finding.failure)
-        origin = self._branch.origin(cause, names, proof.sha, flaked)
+        origin = origin_on(self._branch, cause, names, proof.sha, flaked)
         for _ in range(LOOKS_FURTHER_BACK):
             if origin and not proof.cell and self._has_learnt_more(proof, origin):
                 self._branch = stored_branch(self._scope.data, self._branch.name, self._also)
-                origin = self._branch.origin(cause, names, proof.sha, flaked)
+                origin = origin_on(self._branch, cause, names, proof.sha, flaked)
         if origin is None:
             return finding
         report, rank = None, self._branch.rank

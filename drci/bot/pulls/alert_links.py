@@ -6,8 +6,8 @@ from dataclasses import replace
 from drci.bot.notes import ALERTS, ALERTS_DUE, ALERTS_GATHER_FOR
 from drci.bot.scope import Scope
 from drci.bot.tasks import FollowUps, Later, TendAlerts
-from drci.history.troubles import troubles_behind
-from drci.model import Alert, AlertState, Finding, Summary
+from drci.history.troubles import open_issues, troubles_behind
+from drci.model import Alert, Finding, Summary
 
 
 def with_alerts(scope: Scope, summary: Summary) -> Summary:
@@ -29,7 +29,7 @@ def _issues_in(summary: Summary | None) -> set[int]:
 
 
 def linked(summary: Summary, alerts: Mapping[str, Alert]) -> Summary:
-    issues = {key: each.issue for key, each in alerts.items() if each.state is AlertState.OPEN}
+    issues = open_issues(alerts)
 
     def link(finding: Finding) -> Finding:
         keys = troubles_behind(summary, finding)

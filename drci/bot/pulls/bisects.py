@@ -15,6 +15,7 @@ from drci.bot.scope import Scope
 from drci.bot.tasks import Bisect, FollowUps, RunCell
 from drci.github.errors import RefusedError
 from drci.history.branch import Branch
+from drci.history.tracing import origin_on
 from drci.model import BisectReport, Job, Origin
 from drci.report.notices import Reply, ReplyKind, values_of_origin
 
@@ -63,7 +64,7 @@ def _tell_asker(scope: Scope, branch: Branch, bisection: Bisection, report: Bise
     }
     if bisection.start in branch.places:
         flaked = bisect.trail_of(branch, bisection).known_flake
-        origin = branch.origin(bisection.cause, [bisection.cell], bisection.start, flaked)
+        origin = origin_on(branch, bisection.cause, [bisection.cell], bisection.start, flaked)
         values |= values_of_origin(branch.name, with_pull(scope, origin or Origin(bisection.start)))
     reply = Reply(ReplyKind.BISECT_ENDED, values)
     answer(scope, bisection.asked_in, crc32(bisection.id.encode()), [reply], bisection.asked_by)

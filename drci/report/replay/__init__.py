@@ -6,7 +6,6 @@ from drci.report.replay.results import Review
 from drci.report.replay.text import render_text
 
 RENDERERS = {"text": render_text, "json": render_json, "html": render_html}
-FORMATS = tuple(RENDERERS)
 
 
 def render(review: Review, format: str) -> str:

@@ -12,7 +12,8 @@ from drci.bot.notes import ALERTS, LINEAGE
 from drci.history import overview
 from drci.history.commit_grid import commit_grid
 from drci.history.hindsight import of_stored
-from drci.model import AlertState, Category, TroubleKind
+from drci.history.troubles import open_issues
+from drci.model import Category, TroubleKind
 from drci.service.pages.pull import with_answers
 from drci.service.pages.visit import Visit
 from drci.store import RepoStore
@@ -75,6 +76,5 @@ def show(visit: Visit) -> Response:
 
 def _issues_in(data: RepoStore) -> Callable[[str, str], int | None]:
     """Finds the open issue of a trouble by its kind and its subject."""
-    alerts = data.notes.get(ALERTS) or {}
-    issues = {key: each.issue for key, each in alerts.items() if each.state is AlertState.OPEN}
+    issues = open_issues(data.notes.get(ALERTS) or {})
     return lambda kind, subject: issues.get(TroubleKind(kind).key(subject))

@@ -32,7 +32,7 @@ class Merge:
     """Just before the branch moved."""
 
 
-class Branch:
+class PastBranch:
     def __init__(self, commits: Sequence[Json], line: list[Landing], merges: dict[int, Merge]):
         self.commits = {commit["sha"]: commit for commit in commits}
         """In GitHub's order, newest first."""
@@ -64,7 +64,7 @@ def load_branch(
     pulls: Sequence[Json],
     runs: Runs,
     judged: Sequence[Json],
-) -> Branch:
+) -> PastBranch:
     """`pulls` are the closed ones that it is the base of. `judged` are of any branch, in order."""
     replayed = {pull["number"] for pull in judged}
     commits = _commits(archive, name, [p for p in pulls if p["number"] in replayed], judged)
@@ -83,7 +83,9 @@ def load_branch(
                 own += _rebased_with(archive, pull, [by_sha[each.sha] for each in line[:place]])
             exact |= dict.fromkeys(own, merges[pull["number"]].moment + TICK)
     times = _times(line, exact, _pushes(name, line, runs), _seen_as_base(pulls))
-    return Branch(commits, [replace(c, at=at) for c, at in zip(line, times, strict=True)], merges)
+    return PastBranch(
+        commits, [replace(c, at=at) for c, at in zip(line, times, strict=True)], merges
+    )
 
 
 def _commits(

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from drci.bot.evidence.expect import LATELY, PULLS_COMPARED
 from drci.bot.evidence.gather import FLAKE_WINDOW
 from drci.bot.standalone.replay.archive import Archive
-from drci.bot.standalone.replay.branches import LATE_IN_A_SECOND, TICK, Branch, load_branch
+from drci.bot.standalone.replay.branches import LATE_IN_A_SECOND, TICK, PastBranch, load_branch
 from drci.bot.standalone.replay.files import Files
 from drci.bot.standalone.replay.progress import Progress
 from drci.bot.standalone.replay.pulls import HeadFinder, PastPull, Sighting, heads_of, newest_pulls
@@ -51,7 +51,7 @@ class History:
         """Also a few before them, which show what usually runs."""
         self.runs = Runs(archive, self.start - FLAKE_WINDOW, self.end, progress)
         self.statuses, self.files = Statuses(archive, progress), Files(archive)
-        self.branches: dict[str, Branch] = {}
+        self.branches: dict[str, PastBranch] = {}
         names = sorted({archive.repo.default_branch, *map(self.base_of, judged)})
         for name in progress.through("listing commits", names):
             with suppress(ApiError):
@@ -70,7 +70,7 @@ class History:
         name = str(pull["base"]["ref"])
         return self.archive.repo.default_branch if GHSTACK_BRANCH.fullmatch(name) else name
 
-    def branch(self, name: str) -> Branch:
+    def branch(self, name: str) -> PastBranch:
         if name not in self.branches:
             pulls = [pull for pull in self._closed if self.base_of(pull) == name]
             self.branches[name] = load_branch(self.archive, name, pulls, self.runs, self._judged)
