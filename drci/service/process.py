@@ -50,8 +50,7 @@ def serve(host: str, port: int, shadow: bool) -> None:
             app.include_router(set_up.last_step())
         server = _server(app)
         log.info("listening on http://%s:%d", host, listener.getsockname()[1])
-        if not stop.is_set():
-            server.run([listener])
+        _run(server, listener, stop)
 
 
 def work(shadow: bool, metrics_host: str, metrics_port: int | None) -> None:
@@ -66,8 +65,7 @@ def work(shadow: bool, metrics_host: str, metrics_port: int | None) -> None:
             return
         server = _server(create_worker_app(queue.bot, queue))
         log.info("metrics are on http://%s:%d/metrics", metrics_host, listener.getsockname()[1])
-        if not stop.is_set():
-            server.run([listener])
+        _run(server, listener, stop)
 
 
 def listen(host: str, port: int, option: str = "--port") -> socket.socket:
@@ -98,8 +96,7 @@ def _set_up(settings: Settings, listener: socket.socket, stop: threading.Event) 
     links = (f"  {url}{pages.path}" for url in dict.fromkeys([here, settings.public_url]) if url)
     invitation = "drci has no GitHub App yet. To create one, open this link, and keep it private:"
     print(invitation, *links, sep="\n", flush=True)
-    if not stop.is_set():
-        server.run([listener.dup()])
+    _run(server, listener.dup(), stop)
     if pages.is_half_done:
         print(HALF_DONE, file=sys.stderr)
     return pages
@@ -108,6 +105,18 @@ def _set_up(settings: Settings, listener: socket.socket, stop: threading.Event) 
 def _server(app: FastAPI) -> uvicorn.Server:
     config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=5)
     return uvicorn.Server(config)
+
+
+def _run(server: uvicorn.Server, listener: socket.socket, stop: threading.Event) -> None:
+    """uvicorn hears no signal that comes before its loop has started."""
+
+    def pass_on() -> None:
+        stop.wait()
+        server.should_exit = True
+
+    threading.Thread(target=pass_on, daemon=True).start()
+    if not stop.is_set():
+        server.run([listener])
 
 
 def _stop_on_signals() -> threading.Event:

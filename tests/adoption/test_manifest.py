@@ -50,6 +50,18 @@ def serving(github, folder, port):
         process.wait()
 
 
+def test_it_stops_on_a_signal_that_comes_with_its_link(github, tmp_path):
+    argv = ["drci", "serve", "--port", str(free_port())]
+    options = {"env": environment(github), "cwd": tmp_path, "stdout": subprocess.PIPE}
+    with subprocess.Popen(argv, **options) as process:
+        try:
+            assert b"no GitHub App yet" in process.stdout.readline()
+            process.terminate()
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
 def test_the_guide_leads_from_a_link_to_a_comment(github, tmp_path):
     port, chromium = free_port(), need("chromium")
     url = f"http://127.0.0.1:{port}"
