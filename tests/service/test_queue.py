@@ -183,7 +183,7 @@ def test_a_cell_whose_task_is_given_up_does_not_stay_running(github, tmp_path, f
             service.process.wait(PATIENCE)
             sql(
                 tmp_path,
-                "UPDATE workflow_status SET recovery_attempts = 11 WHERE queue_name LIKE ?",
+                "UPDATE workflow_status SET recovery_attempts = 25 WHERE queue_name LIKE ?",
                 "cells%",
             )
             service.start()

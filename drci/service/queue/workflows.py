@@ -16,7 +16,8 @@ from drci.service.queue.running import Running
 from drci.service.queue.rush import Rush
 
 WORK, BATCH = "work", "batch"
-MOST_RECOVERIES = 10
+# A crash loop counts against every task that is under way, and not only against its cause.
+MOST_RECOVERIES = 24
 MOST_IDENTITIES_LOOKED_UP = 10_000
 KEEP_FINISHED = timedelta(days=1)
 FAILED = ["ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
