@@ -110,11 +110,7 @@ def is_known_flake(branch: Branch, failure: Failure | None) -> bool:
 
 def _with_role(branch: Branch, job: Job, setup: Setup) -> Job:
     told = Role.OPTIONAL if job.may_fail else None
-    return with_role(job, _run_of(branch, job), setup, job.status, told)
-
-
-def _run_of(branch: Branch, job: Job) -> Run | None:
-    return branch.data.runs.get(job.run_id, job.attempt) if job.run_id and not job.cell else None
+    return with_role(job, branch.data.runs.of(job), setup, job.status, told)
 
 
 def _was_dropped(
@@ -124,7 +120,7 @@ def _was_dropped(
     if job.cell:
         suites = setup.config.suites
         return bool(suites) and not _is_in(job, suites.get(job.cell.suite))
-    if not (run := _run_of(branch, job)):
+    if not (run := branch.data.runs.of(job)):
         return False
     if changed_at.get(run.path, FIRST) > run.created_at and run.path not in setup.unread:
         workflow = setup.workflow_of(run)

@@ -1,6 +1,6 @@
 """Attempts of Actions runs. A run is collected once all of its jobs are stored."""
 
-from drci.model import Run
+from drci.model import Job, Run
 from drci.store import tables
 from drci.store.rows import Rows, decode, encode, lookup
 
@@ -18,6 +18,10 @@ class Runs(Rows):
 
     def get(self, run_id: int, attempt: int) -> Run | None:
         return self._first(Run, id=run_id, attempt=attempt)
+
+    def of(self, job: Job) -> Run | None:
+        """A cell has none: the run that it was dispatched to says nothing of its role."""
+        return self.get(job.run_id, job.attempt) if job.run_id and not job.cell else None
 
     def on(self, sha: str) -> dict[Run, bool]:
         """The newest attempt of each run on a commit, and whether it is collected."""

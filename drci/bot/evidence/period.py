@@ -53,6 +53,5 @@ def _does_tests(data: RepoStore, job: Job, setup: Setup) -> bool:
     """A gate passes with the jobs that it collects, and a chore once a label or title is mended."""
     if job.flaky_tests or any(failure.tests for failure in job.failures):
         return True
-    run = data.runs.get(job.run_id, job.attempt) if job.run_id and not job.cell else None
-    cast = with_role(job, run, setup, job.status)
+    cast = with_role(job, data.runs.of(job), setup, job.status)
     return cast.role is not Role.GATE and not cast.is_chore
