@@ -1,6 +1,7 @@
 """GitHub's JSON, from webhooks and from the API alike, turned into our words."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import dropwhile
@@ -196,7 +197,21 @@ def commit_of(sha: str, message: str, repo_name: str) -> Commit:
     return Commit(sha, int(landed[-1]) if landed else None, tuple(reverts))
 
 
-def landing_of(listed: Json, repo_name: str) -> Landing:
+def landings_in(commits: Iterable[Json], repo_name: str) -> Iterator[Landing]:
+    """The first of the listed commits, and its first parents. It reads no further than it must."""
+    listed: dict[str, Json] = {}
+    wanted = None
+    for commit in commits:
+        listed[commit["sha"]] = commit
+        wanted = wanted or commit["sha"]
+        while found := listed.pop(wanted, None):
+            yield _landing_of(found, repo_name)
+            if not found["parents"]:
+                return
+            wanted = found["parents"][0]["sha"]
+
+
+def _landing_of(listed: Json, repo_name: str) -> Landing:
     message = listed["commit"]["message"]
     commit = commit_of(listed["sha"], message, repo_name)
     title, at = message.partition("\n")[0], time_of(listed["commit"]["committer"]["date"])

@@ -159,16 +159,9 @@ class Repository:
 
     def lineage(self, branch: str) -> Iterator[Landing]:
         """The branch's tip and its first parents, newest first."""
-        listed: dict[str, Json] = {}
-        wanted = None
-        for commit in self.api.pages(f"{self.path}/commits", None, sha=branch):
-            listed[commit["sha"]] = commit
-            wanted = wanted or commit["sha"]
-            while found := listed.pop(wanted, None):
-                yield payloads.landing_of(found, self.repo.name)
-                if not found["parents"]:
-                    return
-                wanted = found["parents"][0]["sha"]
+        return payloads.landings_in(
+            self.api.pages(f"{self.path}/commits", None, sha=branch), self.repo.name
+        )
 
     def compare(self, base: str, head: str) -> Divergence:
         found = self.api.get(f"{self.path}/compare/{quote(base)}...{quote(head)}", per_page=1)

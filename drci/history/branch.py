@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cache
 
 from drci.arrange import grouped
-from drci.model import Commit, Job, Landing, Status
+from drci.model import Commit, Job, Landing, Run, Status
 from drci.store import RepoStore
 from drci.store.history import Entry
 from drci.verdict.executions import age, in_order
@@ -110,10 +110,12 @@ class Branch:
         if job.branch or job.sha not in self.places:
             return job.branch == self.name
         run = self._run(job.run_id, job.attempt) if job.run_id else None
-        queue = f"gh-readonly-queue/{self.name}/"
-        return job.is_status or bool(
-            run and not run.from_fork and run.head_branch.startswith(queue)
-        )
+        return job.is_status or bool(run and _is_of_merge_queue(run, self.name))
+
+
+def _is_of_merge_queue(run: Run, branch: str) -> bool:
+    is_own = run.event in ("merge_group", "push") and not run.from_fork
+    return is_own and run.head_branch.startswith(f"gh-readonly-queue/{branch}/pr-")
 
 
 def _has_passed(entry: Entry) -> bool:

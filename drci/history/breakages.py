@@ -12,6 +12,7 @@ from drci.config import Suite
 from drci.history.branch import Branch
 from drci.history.tracing import origin_on, trail_on
 from drci.model import BY_NAME, Category, Failure, Job, Origin, Role, Run, Status
+from drci.store import RepoStore
 from drci.verdict.bisection import streak_at
 from drci.verdict.executions import FIRST, ran_through
 from drci.verdict.origin import causes_in
@@ -63,7 +64,7 @@ def breakages(branch: Branch, setup: Setup, changed_at: Mapping[str, datetime]) 
         Struck(cause, failure, cast)
         for name in names
         for cause, failure, job in _standing(branch.results(name))
-        if (cast := _with_role(branch, job, setup)).role is not Role.GATE
+        if (cast := with_own_role(branch.data, job, setup)).role is not Role.GATE
         if not (_was_dropped(branch, job, setup, changed_at) or is_mended(branch, cause, job))
     ]
     by_cause = islice(grouped(standing, lambda each: each.cause).values(), MOST_CAUSES)
@@ -108,9 +109,10 @@ def is_known_flake(branch: Branch, failure: Failure | None) -> bool:
     return any(each.retry_passed for each in sightings)
 
 
-def _with_role(branch: Branch, job: Job, setup: Setup) -> Job:
+def with_own_role(data: RepoStore, job: Job, setup: Setup) -> Job:
+    """For a stored job that is looked at without the others of its commit."""
     told = Role.OPTIONAL if job.may_fail else None
-    return with_role(job, branch.data.runs.of(job), setup, job.status, told)
+    return with_role(job, data.runs.of(job), setup, job.status, told)
 
 
 def _was_dropped(

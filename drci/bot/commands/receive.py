@@ -10,7 +10,7 @@ from zlib import crc32
 import drci_rerun as policy
 from drci.bot.commands.carry_out import carry_out
 from drci.bot.commands.refresh import logs_to_read_again
-from drci.bot.commands.request import Request
+from drci.bot.commands.request import Request, decide
 from drci.bot.commands.rerun import rerun_finding
 from drci.bot.commands.run import run_afresh
 from drci.bot.evidence.setup import has_own_answer_to
@@ -150,15 +150,7 @@ def _asker(
 def _authorise(
     scope: Scope, pull: Pull, user: str, asker: policy.Asker, command: policy.Command, name: str
 ) -> Request:
-    heads = scope.data.heads
-    head = policy.Head(
-        sha=pull.head_sha,
-        from_fork=pull.from_fork,
-        approved=heads.is_approved(pull.number, pull.head_sha),
-        since=heads.of(pull.number).get(pull.head_sha),
-        open=pull.open,
-    )
-    decision = policy.authorise(command, asker, head)
+    decision = decide(scope, pull, asker, command)
     if isinstance(decision, policy.Refusal):
         raise refusal(ReplyKind(decision), sha=pull.head_sha)
     return Request(scope, pull, user, name, decision, asker.role >= policy.Role.WRITE)

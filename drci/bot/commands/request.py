@@ -25,6 +25,20 @@ class Request:
     has_write_access: bool = False
 
 
+def decide(
+    scope: Scope, pull: Pull, asker: policy.Asker, command: policy.Command
+) -> policy.Allowed | policy.Refusal:
+    heads = scope.data.heads
+    head = policy.Head(
+        sha=pull.head_sha,
+        from_fork=pull.from_fork,
+        approved=heads.is_approved(pull.number, pull.head_sha),
+        since=heads.of(pull.number).get(pull.head_sha),
+        open=pull.open,
+    )
+    return policy.authorise(command, asker, head)
+
+
 def check_executor(scope: Scope) -> None:
     try:
         executor = scope.bot.executor_for(scope.repo)

@@ -7,11 +7,11 @@ from functools import cache
 
 from drci.bot.evidence.kept import kept_setup
 from drci.bot.notes import MERGE_GROUP
+from drci.history.breakages import with_own_role
 from drci.history.overview import Flake, flakiest
 from drci.model import Job, Role
 from drci.store import RepoStore
 from drci.store.history import Failed
-from drci.verdict.roles import with_role
 from drci.verdict.setup import Setup
 
 MOST_FAILED_JOBS, PASSED_JOBS_SEARCHED = 5000, 50_000
@@ -53,5 +53,5 @@ def _does_tests(data: RepoStore, job: Job, setup: Setup) -> bool:
     """A gate passes with the jobs that it collects, and a chore once a label or title is mended."""
     if job.flaky_tests or any(failure.tests for failure in job.failures):
         return True
-    cast = with_role(job, data.runs.of(job), setup, job.status)
+    cast = with_own_role(data, job, setup)
     return cast.role is not Role.GATE and not cast.is_chore

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from drci.arrange import grouped
 from drci.bot.jobs.diagnose import read_all
@@ -13,8 +12,8 @@ from drci.bot.jobs.skims import skim_of
 from drci.bot.notes import LANDED_PULL, TREE
 from drci.bot.scope import Scope
 from drci.github.errors import NotFoundError
+from drci.history.branch import Branch
 from drci.model import INFRASTRUCTURE, Commit, Gap, Job, Provider, Status
-from drci.providers.actions.jobs import is_of_merge_queue
 from drci.verdict.joining import joined
 
 COMMITS_FETCHED_ON_DEMAND = 4
@@ -52,19 +51,8 @@ class Results:
         return self._filed(by_unread.get(False, []) + by_unread.get(True, [])[:SIBLINGS_READ])
 
     def _own(self, jobs: Iterable[Job]) -> list[tuple[str, Job]]:
-        """Those of the branch's runs, of the merge queue's, and statuses: all test the commit."""
-
-        @cache
-        def is_queued(run_id: int | None, attempt: int) -> bool:
-            run = self.scope.data.runs.get(run_id, attempt) if run_id else None
-            return run is not None and is_of_merge_queue(run, self.branch)
-
-        own = (
-            job
-            for job in jobs
-            if not job.experiment
-            if job.branch == self.branch or job.is_status or is_queued(job.run_id, job.attempt)
-        )
+        branch = Branch(self.scope.data, self.branch, [Commit(sha) for sha in self.shas])
+        own = (job for job in jobs if not job.experiment and branch.tests_its_commit(job))
         by_commit = grouped(own, lambda job: job.sha)
         return [(sha, job) for sha, on_it in by_commit.items() for job in joined(on_it)]
 

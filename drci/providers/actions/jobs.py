@@ -95,11 +95,6 @@ def base_branch_of(run: Run) -> str | None:
     return run.head_branch if trusted and not NOT_A_BASE.fullmatch(run.head_branch) else None
 
 
-def is_of_merge_queue(run: Run, branch: str) -> bool:
-    is_own = run.event in ("merge_group", "push") and not run.from_fork
-    return is_own and run.head_branch.startswith(f"gh-readonly-queue/{branch}/pr-")
-
-
 def _runs_tests(step: str) -> bool:
     return bool(TESTS.search(step)) and not ABOUT_TESTS.search(step)
 

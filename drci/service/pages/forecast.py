@@ -2,7 +2,7 @@
 
 import drci_rerun as policy
 from drci.bot.cells import budget
-from drci.bot.commands.request import Request, check_budget
+from drci.bot.commands.request import Request, check_budget, decide
 from drci.bot.evidence.head import Head
 from drci.bot.pulls import reruns
 from drci.bot.pulls.replies import CommandRefusedError
@@ -41,11 +41,9 @@ def over_budget(scope: Scope, summary: Summary, entry: Entry) -> Reply | None:
 def decision_for(
     scope: Scope, pull: Pull, login: str, role: policy.Role
 ) -> policy.Allowed | policy.Refusal:
-    heads, now = scope.data.heads, scope.bot.now()
-    approved, since = heads.is_approved(pull.number, pull.head_sha), heads.of(pull.number)
-    head = policy.Head(pull.head_sha, pull.from_fork, approved, since.get(pull.head_sha))
+    now = scope.bot.now()
     asker = policy.Asker(role, login.lower() == pull.author.lower(), now, now)
-    return policy.authorise(policy.Rerun(), asker, head)
+    return decide(scope, pull, asker, policy.Rerun())
 
 
 def _jobs_to_start(scope: Scope, summary: Summary, entry: Entry) -> list[Job]:

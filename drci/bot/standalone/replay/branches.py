@@ -15,7 +15,7 @@ from drci.bot.standalone.replay.archive import NEVER_CHANGES, Archive
 from drci.bot.standalone.replay.runs import Runs
 from drci.github.api import Json
 from drci.github.errors import RefusedError
-from drci.github.payloads import landing_of, time_of
+from drci.github.payloads import landings_in, time_of
 from drci.model import Landing
 
 PAGE = 100
@@ -68,7 +68,7 @@ def load_branch(
     """`pulls` are the closed ones that it is the base of. `judged` are of any branch, in order."""
     replayed = {pull["number"] for pull in judged}
     commits = _commits(archive, name, [p for p in pulls if p["number"] in replayed], judged)
-    line = [landing_of(commit, archive.repo.name) for commit in _first_parents(commits)][::-1]
+    line = list(landings_in(commits, archive.repo.name))[::-1]
     places = {commit.sha: place for place, commit in enumerate(line)}
     by_sha = {commit["sha"]: commit for commit in commits}
     merges, exact = dict[int, Merge](), dict[int, datetime]()
@@ -98,7 +98,10 @@ def _commits(
 
     def fetch(ref: str) -> list[Json]:
         listed = archive.api.pages(f"{archive.root}/commits", None, sha=ref)
-        newer = list(_until_first_parent_before(listed, first))
+        newer: list[Json] = []
+        for landing in landings_in(_noted_in(newer, listed), archive.repo.name):
+            if landing.at < first:
+                break
         return [*newer, *islice(listed, PAGE + -len(newer) % PAGE)]
 
     moment = archive.today if is_default else archive.settled(last, HINDSIGHT_TAKES)
@@ -114,22 +117,10 @@ def _commits(
     return list(archive.remember(key, NEVER_CHANGES, partial(fetch, newest)))
 
 
-def _until_first_parent_before(commits: Iterator[Json], moment: datetime) -> Iterator[Json]:
-    wanted = None
+def _noted_in(seen: list[Json], commits: Iterator[Json]) -> Iterator[Json]:
     for commit in commits:
+        seen.append(commit)
         yield commit
-        if wanted in (None, commit["sha"]):
-            if not commit["parents"] or time_of(commit["commit"]["committer"]["date"]) < moment:
-                return
-            wanted = commit["parents"][0]["sha"]
-
-
-def _first_parents(commits: Sequence[Json]) -> Iterator[Json]:
-    by_sha = {commit["sha"]: commit for commit in commits}
-    commit: Json | None = commits[0]
-    while commit:
-        yield commit
-        commit = by_sha.get(commit["parents"][0]["sha"]) if commit["parents"] else None
 
 
 def _merge_of(

@@ -10,7 +10,7 @@ import drci_rerun as policy
 from drci.bot import notes
 from drci.bot.commands.known import known
 from drci.bot.commands.receive import commands_in
-from drci.bot.commands.request import Request
+from drci.bot.commands.request import Request, decide
 from drci.bot.handlers import perform
 from drci.bot.jobs import lineage
 from drci.bot.jobs.diagnose import read_all
@@ -171,8 +171,7 @@ class Reenactment:
             if isinstance(command, policy.Known):
                 pull = scope.fetch_pull(news.number)
                 asker = policy.Asker(self._role(comment.author), False, news.at, news.at)
-                head = policy.Head(pull.head_sha, pull.from_fork, False, None, pull.open)
-                if isinstance(allowed := policy.authorise(command, asker, head), policy.Allowed):
+                if isinstance(allowed := decide(scope, pull, asker, command), policy.Allowed):
                     request = Request(scope, pull, comment.author, str(comment.id), allowed)
                     with suppress(CommandRefusedError):
                         known(request, command.finding, command.issue)
