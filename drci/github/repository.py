@@ -98,10 +98,14 @@ class Repository:
             return dict(self.api.get(f"{self.path}/commits/{quote(sha)}", per_page=1))
         return {}
 
-    def pull_merged_as(self, sha: str) -> int | None:
+    def pull_that_landed(self, sha: str, branch: str) -> int | None:
+        """The one that was merged as this commit, or else that brought it along by a rebase."""
         with suppress(RefusedError):
             pulls = map(payloads.pull_of, self.api.pages(f"{self.path}/commits/{sha}/pulls"))
-            return next((pull.number for pull in pulls if pull.merged_as == sha), None)
+            merged = [pull for pull in pulls if pull.merged_as]
+            own = (pull.number for pull in merged if pull.merged_as == sha)
+            along = (pull.number for pull in merged if pull.base_branch == branch)
+            return next(own, None) or min(along, default=None)
         return None
 
     def role(self, user: str) -> str:

@@ -24,8 +24,10 @@ class Origin:
 
     @property
     def culprit(self) -> Commit | None:
-        """The one commit that is proven to have brought the failure."""
-        return self.suspects[0] if self.count == 1 and self.is_confirmed else None
+        """The commit that is proven to have brought it, or else the newest of one pull request."""
+        pulls = {each.pull for each in self.suspects}
+        is_one_pull = len(self.suspects) == self.count and len(pulls) == 1 and None not in pulls
+        return self.suspects[0] if (self.count == 1 or is_one_pull) and self.is_confirmed else None
 
     @property
     def pulls(self) -> tuple[int, ...]:

@@ -131,8 +131,7 @@ class Trail:
         if first_bad not in places or last_good not in places:
             return Origin(first_bad, last_good)
         between = lineage[places.index(first_bad) : places.index(last_good)]
-        can_be_repeated = any(job.cell for job in self.failed)
-        needs_repeats = len(between) == 1 and (can_be_repeated or streak.is_flaky)
+        needs_repeats = streak.is_flaky or any(job.cell for job in self.failed)
         return Origin(
             first_bad,
             last_good,

@@ -177,6 +177,53 @@ def test_rebased_pull_requests_are_named_whatever_their_messages_say(drci, repo)
     assert f"broken on main by #{second}" in summary(pr)
 
 
+def rebased(drci, repo, *messages):
+    """Merges a pull request with a commit for each message. Returns its number."""
+    pr = opened(drci, repo, {f"{len(repo.issues)}.py": ""})
+    for message in messages:
+        pr.push({f"{pr.number}.py": message}, message)
+    drci.wait(hours=1)
+    pr.rebase()
+    return pr.number
+
+
+def test_a_range_that_one_rebased_pull_request_fills_names_it(drci, repo):
+    land(drci, repo, 100, {"unit": None})
+    number = rebased(drci, repo, "Follow up on the review (#77)", "Add a test")
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert f"broken on main by #{number}" in summary(pr)
+    assert findings(pr)[0]["broken_by"] == {"sha": repo.head(), "pull": number}
+    assert findings(pr)[0]["origin"]["pulls"] == [number]
+    assert broken(drci, repo)[0].origin.culprit.pull == number
+
+
+@pytest.mark.parametrize("before", ["a push", "another rebase"])
+def test_a_rebased_pull_request_is_not_named_for_what_landed_before_it(drci, repo, before):
+    land(drci, repo, 100, {"unit": None})
+    if before == "a push":
+        repo.push("main", {"a.py": ""}, "Tidy up")
+    else:
+        rebased(drci, repo, "Tidy up")
+    number = rebased(drci, repo, "Add a test")
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert findings(pr)[0]["broken_by"] is None and number in findings(pr)[0]["origin"]["pulls"]
+
+
+def test_an_earlier_commit_of_a_rebased_pull_request_is_named_by_its_number(drci, repo):
+    land(drci, repo, 100, {"unit": None})
+    number = rebased(drci, repo, "Add a test")
+    first = repo.tip().parents[0].sha
+    repo.ci({"unit": SHAPES}, sha=first)
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert findings(pr)[0]["broken_by"] == {"sha": first, "pull": number}
+
+
 def test_a_nightly_failure_is_listed_until_that_job_runs_again(drci, repo):
     land(drci, repo, 101, {"all": SHAPES}, name="Nightly", event="schedule")
     drci.wait(days=10)

@@ -40,8 +40,8 @@ Repo: `maintainer` has write access and `contributor` read.
     trigger(event, branch)
 Pull request
     number, head, push(files), update_branch(), set_draft(), retarget(base), close(), reopen(),
-    merge(), land() (ghstack), copy() (to pull-request/N), enqueue() (a merge group, with head,
-    ci(), trigger(), check, destroy()), start_run(), ci(), trigger(), comment(user, body),
+    merge(), rebase(), land() (ghstack), copy() (to pull-request/N), enqueue() (a merge group, with
+    head, ci(), trigger(), check, destroy()), start_run(), ci(), trigger(), comment(user, body),
     comments, bot_comments, check, checks, press(identifier, user)
 Issue (in repo.issues, by number; repo.has_issues = False turns them off)
     number, title, body, author, state, changes, close(), reopen(), delete()

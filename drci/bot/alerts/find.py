@@ -1,9 +1,11 @@
 """Gather the evidence for a repository's troubles."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from drci.bot.evidence.broken import broken_on
+from drci.bot.evidence.origins import with_pulls
 from drci.bot.evidence.period import period_of
 from drci.bot.jobs.reread import reread
 from drci.bot.scope import Scope
@@ -24,8 +26,9 @@ def find_troubles(scope: Scope, summaries: Sequence[Summary]) -> list[Trouble]:
 
 def _broken(scope: Scope) -> list[Breakage]:
     """As today's rules see it, so that one cause does not go by two names."""
-    broken = broken_on(scope.data, scope.repo.default_branch)
+    branch = scope.repo.default_branch
+    broken = broken_on(scope.data, branch)
     jobs = [job for each in broken for job in each.jobs]
-    if reread(scope, jobs, can_wait=True) == jobs:
-        return broken
-    return broken_on(scope.data, scope.repo.default_branch)
+    if reread(scope, jobs, can_wait=True) != jobs:
+        broken = broken_on(scope.data, branch)
+    return [replace(each, origin=with_pulls(scope, branch, each.origin)) for each in broken]

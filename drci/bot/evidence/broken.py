@@ -1,16 +1,11 @@
 """What is broken on a branch, going by what drci last read of its commits, config and workflows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from drci.bot.evidence.kept import kept_setup
-from drci.bot.notes import (
-    KEPT_SETUP,
-    LANDED_PULL,
-    LINEAGE,
-    SKIM,
-)
+from drci.bot.notes import KEPT_SETUP, LANDED_PULL, LINEAGE, SKIM
 from drci.history.branch import Branch
 from drci.history.breakages import Breakage, breakages
 from drci.model import Commit, Job, Origin, Status
@@ -41,9 +36,13 @@ def with_known_pulls(data: RepoStore, origins: Sequence[Origin]) -> list[Origin]
     """The message of a commit that was rebased names no pull request, or another one."""
     merged = data.pulls.merged_as({each.sha for origin in origins for each in origin.suspects})
 
-    def named(commit: Commit, origin: Origin) -> Commit:
-        told = data.notes.get(LANDED_PULL, commit.sha) if commit.sha == origin.first_bad else None
-        stored = merged[commit.sha].number if commit.sha in merged else None
-        return replace(commit, pull=told or stored or commit.pull)
+    def named(suspects: Sequence[Commit]) -> Iterator[Commit]:
+        ends = {each.sha for each in (*suspects[:1], *suspects[-1:])}
+        told = {sha: data.notes.get(LANDED_PULL, sha) for sha in ends}
+        # A rebase lands the commits of a pull request in a row.
+        of_all = told[suspects[0].sha] if len({*told.values()}) == 1 else None
+        for commit in suspects:
+            stored = merged[commit.sha].number if commit.sha in merged else None
+            yield replace(commit, pull=of_all or told.get(commit.sha) or stored or commit.pull)
 
-    return [replace(o, suspects=tuple(named(each, o) for each in o.suspects)) for o in origins]
+    return [replace(each, suspects=tuple(named(each.suspects))) for each in origins]

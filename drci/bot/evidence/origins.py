@@ -32,12 +32,13 @@ def with_origins(
     return tuple(traced.get(each.id, each) for each in findings)
 
 
-def with_pull(scope: Scope, origin: Origin) -> Origin:
-    """Asks GitHub which pull request the first bad commit landed. Its message can mislead."""
-    first_bad = next(iter(origin.suspects), None)
-    if first_bad and (origin.count == 1 or not first_bad.pull) and scope.github.api.has_room:
+def with_pulls(scope: Scope, branch: str, origin: Origin) -> Origin:
+    """Asks GitHub about the range's ends if one pull request may be to blame. Messages mislead."""
+    ends = (*origin.suspects[:1], *origin.suspects[-1:])
+    if len({each.pull for each in ends} - {None}) < 2 and scope.github.api.has_room:
         with suppress(ApiError):
-            landed_pull(scope, Commit(first_bad.sha))
+            for each in ends:
+                landed_pull(scope, branch, Commit(each.sha))
     return with_known_pulls(scope.data, [origin])[0]
 
 
@@ -70,7 +71,7 @@ class _Tracer:
         # One that began before the first bad commit was of an earlier breakage.
         elif bisection and rank(bisection.start) <= rank(origin.first_bad):
             report = bisection.ended
-        origin = with_pull(self._scope, origin)
+        origin = with_pulls(self._scope, self._branch.name, origin)
         return replace(finding, broken_since=origin.first_bad, origin=origin, bisect=report)
 
     def _has_learnt_more(self, proof: Job, origin: Origin) -> bool:

@@ -90,7 +90,7 @@ def results_on(
             missing = without_result(commit.sha)
         if missing:
             results.landed += [
-                (commit.sha, job) for job in _landed(scope, commit, missing, may_ask)
+                (commit.sha, job) for job in _landed(scope, branch, commit, missing, may_ask)
             ]
             missing = without_result(commit.sha)
         if not missing:
@@ -104,9 +104,11 @@ def _is_a_result(job: Job) -> bool:
     return job.status is Status.PASSED or (job.status is Status.FAILED and of_the_code)
 
 
-def _landed(scope: Scope, commit: Commit, names: Collection[str], may_ask: bool) -> list[Job]:
+def _landed(
+    scope: Scope, branch: str, commit: Commit, names: Collection[str], may_ask: bool
+) -> list[Job]:
     """The runs of the pull request that became this commit, where they tested its very tree."""
-    if not (head := _head_that_became(scope, commit, may_ask)):
+    if not (head := _head_that_became(scope, branch, commit, may_ask)):
         return []
     if may_ask and not scope.data.jobs.on_commits([head], names):
         sync_commit(scope, head)
@@ -117,15 +119,15 @@ def _landed(scope: Scope, commit: Commit, names: Collection[str], may_ask: bool)
     return [job for jobs in runs if _tested_tree_of(scope, jobs, commit.sha) for job in jobs]
 
 
-def landed_pull(scope: Scope, commit: Commit) -> int:
+def landed_pull(scope: Scope, branch: str, commit: Commit) -> int:
     """Zero for a commit that was pushed straight to the branch."""
     return commit.pull or scope.data.notes.remember(
-        LANDED_PULL, commit.sha, lambda: scope.github.pull_merged_as(commit.sha) or 0
+        LANDED_PULL, commit.sha, lambda: scope.github.pull_that_landed(commit.sha, branch) or 0
     )
 
 
-def _head_that_became(scope: Scope, commit: Commit, may_ask: bool) -> str | None:
-    number = landed_pull(scope, commit) if may_ask else commit.pull
+def _head_that_became(scope: Scope, branch: str, commit: Commit, may_ask: bool) -> str | None:
+    number = landed_pull(scope, branch, commit) if may_ask else commit.pull
     pull = scope.data.pulls.get(number) if number else None
     if number and may_ask and not pull:
         with suppress(NotFoundError):

@@ -6,7 +6,7 @@ from zlib import crc32
 from drci.bot.affected import affected_alerts
 from drci.bot.cells import bisect
 from drci.bot.evidence.broken import stored_branch
-from drci.bot.evidence.origins import with_pull
+from drci.bot.evidence.origins import with_pulls
 from drci.bot.jobs import lineage
 from drci.bot.notes import Bisection, bisection_subject
 from drci.bot.pacing import revisit
@@ -65,6 +65,7 @@ def _tell_asker(scope: Scope, branch: Branch, bisection: Bisection, report: Bise
     if bisection.start in branch.places:
         flaked = bisect.trail_of(branch, bisection).known_flake
         origin = origin_on(branch, bisection.cause, [bisection.cell], bisection.start, flaked)
-        values |= values_of_origin(branch.name, with_pull(scope, origin or Origin(bisection.start)))
+        origin = with_pulls(scope, branch.name, origin or Origin(bisection.start))
+        values |= values_of_origin(branch.name, origin)
     reply = Reply(ReplyKind.BISECT_ENDED, values)
     answer(scope, bisection.asked_in, crc32(bisection.id.encode()), [reply], bisection.asked_by)

@@ -88,7 +88,7 @@ def list_pulls_of_commit(call, ref):
 
     def brought(pull):
         own = pull.head_repo is call.repo and pull.state == "open"
-        return pull.merged_as is commit or (own and commit in pull.tip.since(pull.base_tip))
+        return commit in pull.brought or (own and commit in pull.tip.since(pull.base_tip))
 
     return call.page(filter(brought, call.repo.pulls), issues.pull)
 

@@ -16,7 +16,7 @@ class Pull(Issue):
     def __init__(self, repo, title, body, author, head_repo, branch, base, draft):
         super().__init__(repo, title, body, author)
         self.head_repo, self.branch, self.base, self.draft = head_repo, branch, base, draft
-        self.merged_as = self.merged_by = None
+        self.merged_as, self.merged_by, self.brought = None, None, []
         self._merges, self._asked = {}, Counter()
         self._follow_branch()
         self._announce("opened", author)
@@ -125,8 +125,18 @@ class Pull(Issue):
             parents, message = [base, self.tip], f"Merge pull request #{self.number}"
         return self.merge_as(self._commit_onto(base, parents, message, self.author), by)
 
+    @atomic
+    def rebase(self, by="maintainer"):
+        """Merges it with a new commit for each of its own, under the same message."""
+        onto = self.repo.tip(self.base)
+        for commit in self.tip.since(onto):
+            files = merge_files(commit.parents[0].files, onto.files, commit.files)
+            onto = self.repo.commit(files, [onto], commit.message, commit.author)
+        return self.merge_as(onto, by)
+
     def merge_as(self, commit, by):
         self.merged_as, self.merged_by = commit, by
+        self.brought = commit.since(self.repo.tip(self.base))
         self.repo.move(self.base, commit, by)
         self.close(by)
         return commit.sha
