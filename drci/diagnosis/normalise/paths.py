@@ -15,7 +15,7 @@ ROOT = re.compile(
     r"|/(?:home/[^/]+|root)/project/"  # CircleCI
 )
 # drci checks each run of a cell out afresh, wherever the operator keeps its data.
-CELL_ROOT = re.compile(r".*?/checkouts/[0-9a-f]{16}/(?!.*/(?:site|dist)-packages/)")
+CELL_ROOT = re.compile(r"(?!.*/(?:site|dist)-packages/).*?/checkouts/[0-9a-f]{16}/")
 TEMPORARY_ROOT = re.compile(
     r"(?:/private)?/var/folders/[^/]+/[^/]+/T/|/dev/shm/|(?:/[^/]*+)*?/(?:tmp|_temp|Temp)/"
 )

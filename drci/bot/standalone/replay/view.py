@@ -83,8 +83,9 @@ class View:
         known = (branch.commits.get(sha) for branch in self._history.branches.values())
         return next(filter(None, known), None) or self._without_patches(f"/commits/{sha}")
 
-    @route(r"/compare/(.+)\.\.\.(.+)")
-    def _compare(self, query: Query, base: str, head: str) -> Any:
+    @route(r"/compare/(.+)")
+    def _compare(self, query: Query, span: str) -> Any:
+        base, _, head = span.partition("...")
         return self._without_patches(f"/compare/{self._sha(base)}...{self._sha(head)}")
 
     def _without_patches(self, path: str) -> Any:
