@@ -54,6 +54,15 @@ def test_an_operator_changes_a_phrase_and_a_broken_page_falls_back(start_drci, t
     assert text_of(chinese).startswith("找不到页面")
 
 
+def test_an_operator_changes_one_phrase_of_hindsight(github, start_drci, tmp_path):
+    (tmp_path / "templates/hindsight").mkdir(parents=True)
+    (tmp_path / "templates/hindsight/en.j2").write_text('{% set heading = "Looking back" %}')
+    drci = start_drci(templates_dir=tmp_path / "templates", public=True)
+    failing_pull(drci, repo := github.create_repo("acme/trainer"), None)
+    page = text_of(requests.get(f"{drci.url}/repos/{repo.id}"))
+    assert "Looking back What drci said of merged pull requests" in page
+
+
 @pytest.mark.parametrize(("status", "said"), [(Status.PASSED, True), (Status.NOT_RUN, False)])
 def test_only_a_cell_that_ran_is_said_to_have_run_on_cpu(drci, repo, status, said):
     pr, _ = failing_pull(drci, repo, None)

@@ -58,6 +58,7 @@ def _environment(language: str, templates_dir: Path | None) -> Environment:
     shared = [f"{language}/{name}.j2" for name in ("words", "comment", "alerts")]
     load_phrases(env, "say", shared, templates_dir)
     load_phrases(env, "words", [f"pages/{language}.j2"], templates_dir)
+    load_phrases(env, "tell", [f"hindsight/{language}.j2"], templates_dir)
     env.globals["language"] = language
     return env
 
