@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from drci.bot.tasks import MergeQueued
 from drci.github.repository import Blob
+from drci.history.branch import BorrowedRun
 from drci.logs.skim import Skim
 from drci.model import (
     Alert,
@@ -163,6 +164,7 @@ OTHER_CHECKS = Cache("other-checks", int)
 # By branch, and by branch and commit or job name.
 RECENT_HISTORY = Cache("recent-history", tuple[Commit, ...], UNTIL_A_WEBHOOK)
 WORKFLOW_FILES = Cache("workflow-files", tuple[Blob, ...], UNTIL_A_WEBHOOK)
+BORROWED_RUNS = Cache("borrowed-runs", tuple[BorrowedRun, ...])
 REQUIRED_CHECKS = Cache("required-checks", tuple[str, ...], timedelta(minutes=10))
 MERGE_BASE = Cache("merge-base", str)
 IS_ON_BRANCH = Cache("is-on-branch", bool)

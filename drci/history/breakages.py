@@ -161,16 +161,26 @@ def _ran_without(branch: Branch, job: Job, own: Run, sha: str) -> bool:
 
 
 def is_mended(branch: Branch, cause: str, failed: Job) -> bool:
-    """Cells seldom run on the branch, so a pass in a pull request on a later commit counts too."""
-    if not failed.cell:
+    """For a job that seldom runs on the branch, passes in pull requests on later commits count."""
+    if not branch.seldom_runs(failed):
         return False
-    broken_at, passes, failures = branch.rank(failed.sha), [], []
-    for job in branch.cells_in_pulls(failed.name):
+    runs = branch.in_pulls(failed.name)
+    struck = [job for job in runs if cause in causes_in(job)]
+    # Only a cell is then tried on the branch, which settles whose failure that is.
+    bad = [failed.sha, *(job.base_sha or "" for job in struck if job.cell)]
+    broken_at, last_seen = branch.rank(failed.sha), min(map(branch.rank, bad))
+    witnesses = set()
+    for job in runs:
         base = branch.rank(job.base_sha or "")
-        pull = branch.data.pulls.get(job.pull or 0) if base <= broken_at else None
-        if cause in causes_in(job):
-            failures.append(base)
-        elif job.status is Status.PASSED and pull and job.on_cpu == failed.on_cpu:
-            has_landed = pull.merged_as in branch.places and pull.head_sha == job.sha
-            passes.append(branch.rank(pull.merged_as or "") if has_landed else base)
-    return bool(passes) and min(passes) < min([broken_at, *failures])
+        is_a_pass = job.status is Status.PASSED and job.on_cpu == failed.on_cpu
+        if not (is_a_pass and base <= broken_at and (pull := branch.data.pulls.get(job.pull or 0))):
+            continue
+        if pull.merged_as in branch.places and pull.head_sha == job.sha:
+            if branch.rank(pull.merged_as or "") < last_seen:
+                return True
+        elif base < last_seen:
+            # One that is not merged may bring the fix itself, unless its head has had the failure.
+            if any(each.sha == job.sha for each in struck):
+                return True
+            witnesses.add(pull.number)
+    return len(witnesses) > 1

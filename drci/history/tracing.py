@@ -77,10 +77,10 @@ def hints_on(branch: Branch, name: str, cause: str) -> set[int]:
 
 
 def _passed_in_pulls(branch: Branch, name: str) -> set[int]:
-    """The bases on which a cell passed in a pull request."""
-    if not any(job.cell for job in branch.results(name)):
+    """The bases on which a job that seldom runs on the branch passed in a pull request."""
+    if not any(map(branch.seldom_runs, branch.results(name))):
         return set()
-    passed = (job for job in branch.cells_in_pulls(name) if job.status is Status.PASSED)
+    passed = (job for job in branch.in_pulls(name) if job.status is Status.PASSED)
     return {branch.places[job.base_sha or ""] for job in passed}
 
 

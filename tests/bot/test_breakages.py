@@ -266,6 +266,10 @@ def test_a_cell_is_gone_once_it_passes_in_a_pull_request_on_a_later_base(drci, r
     assert [each.jobs[0].name for each in broken(drci, repo)] == ["sums"]
 
     land(drci, repo, 102)
+    say(drci, mending, "/te-ci")
+    finish_cells(drci, repo)
+    assert len(broken(drci, repo)) == 1
+
     say(drci, held, "/te-ci")
     finish_cells(drci, repo)
     assert broken(drci, repo) == []
@@ -342,11 +346,61 @@ def test_another_ci_systems_results_name_the_commit_too(github, start_drci, repo
     assert broken(drci, repo)[0].origin.culprit.pull == 102
 
 
+def proposed(drci, repo, log):
+    drci.wait(hours=1)
+    pr = failing_pull(repo, log)
+    drci.wait(hours=1)
+    return pr
+
+
+def merged(drci, repo, log):
+    (pr := proposed(drci, repo, log)).merge()
+    return pr.number
+
+
 def test_without_ci_on_main_the_runs_of_merged_pull_requests_name_it(drci, repo):
-    for log in (None, SHAPES, SHAPES):
-        merged = failing_pull(repo, log)
-        merged.merge()
-        drci.wait(hours=1)
+    _, breaker, _ = (merged(drci, repo, log) for log in (None, SHAPES, SHAPES))
+    assert f"broken on main by #{breaker}" in summary(proposed(drci, repo, SHAPES))
+    assert [each.origin.culprit.pull for each in broken(drci, repo)] == [breaker]
+
+    fix = proposed(drci, repo, None)
+    assert len(broken(drci, repo)) == 1
+    fix.merge()
+    assert broken(drci, repo) == []
+    proposed(drci, repo, SHAPES)
+    assert broken(drci, repo) == []
+
+
+def test_without_ci_on_main_passes_in_two_pull_requests_show_a_fix_that_was_pushed(drci, repo):
+    merged(drci, repo, SHAPES)
+    proposed(drci, repo, SHAPES)
+    land(drci, repo, 101)
+    proposed(drci, repo, None)
+    assert len(broken(drci, repo)) == 1
+    proposed(drci, repo, None)
+    assert broken(drci, repo) == []
+
+
+def test_without_ci_on_main_a_cause_that_comes_back_is_not_blamed_on_who_first_broke_it(drci, repo):
+    merged(drci, repo, None)
+    first = merged(drci, repo, SHAPES)
+    proposed(drci, repo, SHAPES)
+    land(drci, repo, 101)
+    proposed(drci, repo, None)
+    land(drci, repo, 102)
+    merged(drci, repo, SHAPES)
+    pr = proposed(drci, repo, SHAPES)
+    (only,) = broken(drci, repo)
+    assert only.origin.first_bad == findings(pr)[0]["origin"]["first_bad"] == repo.head()
+    assert f"#{first}" not in summary(pr)
+
+
+def test_without_ci_on_main_a_breakage_gets_its_issue(drci, github):
+    github.app.permissions["issues"] = "write"
+    repo = repo_with(github, NO_RETRIES + "[alerts]\nissues = true\n")
+    merged(drci, repo, None)
+    merged(drci, repo, SHAPES)
     pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert f"broken on main by #{merged.number - 1}" in summary(pr)
+    drci.wait(minutes=10)
+    (issue,) = (each for each in repo.issues.values() if not each.is_pull)
+    assert f"tracked in [#{issue.number}]" in summary(pr)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from drci.bot.evidence.kept import kept_setup
-from drci.bot.notes import KEPT_SETUP, LANDED_PULL, LINEAGE, SKIM
+from drci.bot.notes import BORROWED_RUNS, KEPT_SETUP, LANDED_PULL, LINEAGE, SKIM
 from drci.history.branch import Branch
 from drci.history.breakages import Breakage, breakages
 from drci.model import Commit, Job, Origin, Status
@@ -22,8 +22,14 @@ def broken_on(data: RepoStore, name: str) -> list[Breakage]:
 
 
 def stored_branch(data: RepoStore, name: str, also: Iterable[Job] = ()) -> Branch:
-    lineage = data.notes.get(LINEAGE, name) or ()
-    return Branch(data, name, lineage, also=also, is_empty_pass=partial(_is_empty_pass, data))
+    return Branch(
+        data,
+        name,
+        data.notes.get(LINEAGE, name) or (),
+        also=also,
+        borrowed=data.notes.get(BORROWED_RUNS, name) or (),
+        is_empty_pass=partial(_is_empty_pass, data),
+    )
 
 
 def _is_empty_pass(data: RepoStore, job: Job) -> bool:

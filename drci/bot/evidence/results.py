@@ -9,10 +9,10 @@ from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
 from drci.bot.jobs.reread import reread
 from drci.bot.jobs.skims import skim_of
-from drci.bot.notes import LANDED_PULL, TREE
+from drci.bot.notes import BORROWED_RUNS, LANDED_PULL, TREE
 from drci.bot.scope import Scope
 from drci.github.errors import NotFoundError
-from drci.history.branch import Branch
+from drci.history.branch import BorrowedRun, Branch
 from drci.model import INFRASTRUCTURE, Commit, Gap, Job, Provider, Status
 from drci.verdict.joining import joined
 
@@ -21,6 +21,7 @@ COMMITS_TRACED_TO_THEIR_PULL = 20
 LOGS_SEARCHED_FOR_A_CHECKOUT = 3
 SIBLINGS_READ = 20
 FAILURES_REREAD = 3
+BORROWED_RUNS_KEPT = 50
 
 
 @dataclass
@@ -115,8 +116,17 @@ def _landed(
     on_head = (job for job in scope.data.jobs.on(head) if job.provider == Provider.ACTIONS)
     workflows = {name.partition(" / ")[0] for name in names}
     wanted = (job for job in on_head if job.name.partition(" / ")[0] in workflows)
-    runs = grouped(wanted, lambda job: job.run_id).values()
-    return [job for jobs in runs if _tested_tree_of(scope, jobs, commit.sha) for job in jobs]
+    by_run = grouped(wanted, lambda job: job.run_id or 0)
+    runs = [run for run, jobs in by_run.items() if _tested_tree_of(scope, jobs, commit.sha)]
+    _note_borrowed(scope, branch, [BorrowedRun(run, head, commit.sha) for run in runs])
+    return [job for run in runs for job in by_run[run]]
+
+
+def _note_borrowed(scope: Scope, branch: str, runs: Sequence[BorrowedRun]) -> None:
+    """The repository's page and the alerts then go by the same results as the comments."""
+    known = scope.data.notes.get(BORROWED_RUNS, branch) or ()
+    if new := [run for run in runs if run not in known]:
+        scope.data.notes.put(BORROWED_RUNS, branch, (*new, *known)[:BORROWED_RUNS_KEPT])
 
 
 def landed_pull(scope: Scope, branch: str, commit: Commit) -> int:
