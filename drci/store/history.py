@@ -81,10 +81,11 @@ class History(Rows):
 
     def count_commits(self, names: Collection[str], since: datetime) -> int:
         """Those on which one of these jobs passed or failed."""
-        # The status is filtered here, or SQLite might walk all jobs that have it.
-        named = self._select(self._c.sha, self._c.status).where(self._c.name.in_(names))
-        rows = self._database.rows(named.where(self._c.at > since))
-        return len({sha for sha, status in rows if status in FINISHED})
+        # With the status among the conditions, SQLite might walk all jobs that have it.
+        tested = sa.case((self._c.status.in_(FINISHED), self._c.sha))
+        count = self._select(sa.func.count(tested.distinct()))
+        query = count.where(self._c.name.in_(names), self._c.at > since)
+        return int(self._database.values(query)[0])
 
     def failed_outside_pulls(self, branch: str) -> list[Entry]:
         """The branch's failed jobs, and those that name no branch, such as plain statuses."""
