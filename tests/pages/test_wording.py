@@ -8,6 +8,7 @@ import requests
 from drci.model import Cell, Job, Provider, Status
 from drci.report.pages.html import render_page
 from drci.report.samples import sample_calls
+from drci.report.templates import BUILT_IN, environment
 from tests.pages.stories import failing_pull, text_of
 
 
@@ -20,6 +21,23 @@ def test_both_languages_have_the_same_phrases(tmp_path):
     )
     english, chinese = (render_page("list.html", each, tmp_path).html for each in ("en", "zh"))
     assert "sign_out" in english and english == chinese
+
+
+def test_hindsight_has_the_same_phrases_in_both_languages():
+    def keys(table):
+        return {key: isinstance(each, dict) and keys(each) for key, each in table.items()}
+
+    env = environment("en", None)
+    english, chinese = (vars(env.get_template(f"hindsight/{x}.j2").module) for x in ("en", "zh"))
+    assert "groups" in english and keys(english) == keys(chinese)
+
+
+@pytest.mark.parametrize(("used", "other"), [("任务", "作业"), ("运维人员", "drci 的管理员")])
+def test_in_chinese_a_thing_has_one_name(used, other):
+    code = BUILT_IN.parents[1] / "drci"
+    files = [*BUILT_IN.rglob("*.j2"), *code.rglob("*.toml")]
+    assert any(used in file.read_text() for file in files)
+    assert [file.name for file in files if other in file.read_text()] == []
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
