@@ -3,7 +3,7 @@
 from random import Random
 
 from drci.model import BisectState
-from tests.verdict.test_bisection import broken_at, outcomes, search
+from tests.verdict.searches import broken_at, outcomes, search
 
 TRIALS, COMMITS = 800, 40
 

@@ -5,7 +5,7 @@ import pytest
 
 from tests.fake_github import FakeGitHub
 from tests.harness import InProcess
-from tests.postgres import postgres  # noqa: F401
+from tests.postgres import either_database, postgres  # noqa: F401
 
 # Also spares `requests` from searching the whole environment for proxies, on every call.
 os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))}"

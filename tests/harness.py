@@ -58,6 +58,11 @@ def summary(pr):
     return comment.body
 
 
+def writes(github):
+    """Every request that could have changed something. Making a token changes nothing."""
+    return [c for c in github.requests if c.method != "GET" and "access_token" not in c.path]
+
+
 def wait_for(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):

@@ -43,3 +43,9 @@ def postgres():
         server.start()
         yield server
         server.stop()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_database(request):
+    """A value for the setting `database_url`. Without one, drci uses SQLite."""
+    return request.getfixturevalue("postgres").url if request.param == "postgres" else None

@@ -2,34 +2,18 @@
 
 import json
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 
 from drci.bot.standalone import waiting
+from tests.adoption.adopter import BOT, SUITE, adopt, check_of, command, meanwhile, said
 from tests.adoption.runner import ACTION, INSTALL, JOB, RUN, WORKFLOW_FILE, Runner
-from tests.adoption.user import BROKEN, OUTAGE, ROOT, complaint, environment, invoke, writes
+from tests.adoption.user import BROKEN, OUTAGE, ROOT, complaint, environment, invoke
 from tests.fake_github.clock import Clock
 from tests.fake_github.story.runs import play
-from tests.harness import wait_for
+from tests.harness import wait_for, writes
 from tests.programs import need
-
-BOT = "github-actions[bot]"
-SUITE = '[suites.unit]\ncommand = "pytest"\ngpus = 1\n'
-
-
-def adopt(github, config=None):
-    """A repository that has followed the guide, and has no App."""
-    files = {
-        ".github/workflows/drci.yml": WORKFLOW_FILE.read_text(),
-        ".github/workflows/drci-cell.yml": (ROOT / "examples/drci-cell.yml").read_text(),
-        ".github/drci.toml": config or SUITE,
-    }
-    repo = github.create_repo("acme/trainer", files=files, installed=False)
-    repo.ci({"unit": None})
-    return repo
 
 
 @pytest.fixture
@@ -50,31 +34,6 @@ def patient(runner, monkeypatch):
     monkeypatch.setattr(waiting, "FIRST_PAUSE_SECONDS", 0.05)
     runner.inputs["wait-minutes"] = "1"
     return runner
-
-
-@contextmanager
-def meanwhile(story):
-    with ThreadPoolExecutor(1) as pool:
-        told = pool.submit(story)
-        yield
-        told.result()
-
-
-def said(pr, marker="summary"):
-    return [c.body for c in pr.comments if c.user == BOT and f"<!-- drci:{marker}" in c.body]
-
-
-def check_of(pr):
-    checks = pr.repo.check_runs.values()
-    return [check for check in checks if (check.name, check.head_sha) == ("drci", pr.head)][-1]
-
-
-def command(runner, pr, user, text):
-    """Returns the reply, if there is one."""
-    runner.github.advance(timedelta(seconds=5))
-    comment = pr.comment(user, text)
-    assert runner.settle()
-    return "".join(said(pr, f"reply {comment.id}"))
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,8 @@ from drci.bot import notes
 from drci.bot.standalone import action, cache, waiting
 from drci.bot.standalone.packing import Entry, packed, unpacked
 from drci.report.check import json_in
+from tests.adoption.adopter import adopt, check_of, command, meanwhile, said
 from tests.adoption.runner import Runner
-from tests.adoption.test_action import adopt, check_of, command, meanwhile, said
 from tests.adoption.user import BROKEN, OUTAGE
 from tests.bot.stories import NO_RETRIES, configure, junit
 from tests.fake_github.clock import Clock

@@ -3,7 +3,7 @@
 import pytest
 
 from drci.providers.client import Client
-from tests.adoption.user import environment, intercept, invoke
+from tests.adoption.user import environment, intercept, invoke, operator_environment
 from tests.bot.commanding import NETWORK
 from tests.bot.stories import (
     MISSING_KEY,
@@ -16,7 +16,6 @@ from tests.bot.stories import (
     configure,
     open_pull,
 )
-from tests.bot.test_extending import doctor_environment
 from tests.fake_github.web import Response, redirect
 from tests.harness import summary
 
@@ -256,13 +255,13 @@ def test_the_doctor_checks_the_token(github, ci, repo, tmp_path, change, state, 
     settings = ci.settings(repo)
     for name, value in change.items():
         settings[f"{ci.name}_token" if name == "token" else name] = value.format(url=ci.url)
-    lines = invoke(doctor_environment(github, tmp_path, **settings), "doctor").stdout.splitlines()
+    lines = invoke(operator_environment(github, tmp_path, **settings), "doctor").stdout.splitlines()
     (line,) = (line for line in lines if line[6:].lower().startswith(ci.name))
     assert line.startswith(state) and words in line
 
 
 def test_the_doctor_names_a_project_that_nothing_reads(github, tmp_path):
-    env = doctor_environment(github, tmp_path, ci_projects="acme/*=http://127.0.0.1:9/acme/ci")
+    env = operator_environment(github, tmp_path, ci_projects="acme/*=http://127.0.0.1:9/acme/ci")
     assert "nothing reads http://127.0.0.1:9/acme/ci" in invoke(env, "doctor").stdout
 
 

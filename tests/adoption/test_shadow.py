@@ -9,8 +9,8 @@ from drci.bot.scope import Scope, utc_now
 from drci.github.errors import ShadowError
 from drci.model import RerunState, Verdict
 from drci.store import Store
-from tests.adoption.user import BROKEN, OUTAGE, documented, writes
-from tests.harness import Served, summary, wait_for
+from tests.adoption.user import BROKEN, OUTAGE, documented
+from tests.harness import Served, summary, wait_for, writes
 
 CONFIG = 'greeting = true\n[stale]\nhold_check = true\n[suites.unit]\ncommand = "true"\n'
 

@@ -13,11 +13,10 @@ from tests.adoption.user import (
     environment,
     invoke,
     shell,
-    writes,
 )
 from tests.bot.shapes import add_workflow, gate
 from tests.fake_github import FakeGitHub
-from tests.harness import free_port, summary
+from tests.harness import free_port, summary, writes
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from drci.cli import main
+from tests.harness import settings_for
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
@@ -30,6 +31,12 @@ def environment(github, **variables):
     return inherited | hosts | path | {name: str(value) for name, value in variables.items()}
 
 
+def operator_environment(github, folder, **overrides):
+    """With the App's settings."""
+    settings = settings_for(github, folder, **overrides)
+    return environment(github, **{f"DRCI_{key.upper()}": value for key, value in settings.items()})
+
+
 def shell(script, env, folder):
     argv = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script]
     return subprocess.run(argv, env=env, cwd=folder, capture_output=True, text=True, timeout=280)
@@ -46,11 +53,6 @@ def complaint(result):
     assert result.exit_code == 2, result.output
     (line,) = result.stderr.splitlines()
     return line
-
-
-def writes(github):
-    """Every request that could have changed something. Making a token changes nothing."""
-    return [c for c in github.requests if c.method != "GET" and "access_tokens" not in c.path]
 
 
 def intercept(ci, answer, path=""):

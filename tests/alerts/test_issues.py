@@ -16,8 +16,8 @@ from tests.bot.stories import (
     open_pull,
     pytest_log,
 )
-from tests.harness import summary
-from tests.pages.stories import HARDWARE, writes
+from tests.harness import summary, writes
+from tests.pages.stories import HARDWARE
 from tests.report.stories import read
 
 ALERTS = f"{NO_RETRIES}[alerts]\nissues = true\n"

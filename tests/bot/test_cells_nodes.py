@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from drci.config import CONFIG_PATH
-from tests.adoption.test_doctor import doctor, trouble
+from tests.adoption.doctor import doctor, trouble
 from tests.bot.commanding import approved, findings, opened, repo_with, say
 from tests.bot.stories import verdicts
 from tests.harness import summary

@@ -11,10 +11,10 @@ from drci.matrix.order import Outcome
 from drci.model import Gap, RerunState, Status
 from drci.providers import SYSTEMS, CiSystem
 from drci.providers.system import Listing, Progress
-from tests.adoption.user import complaint, environment, invoke
+from tests.adoption.user import complaint, invoke, operator_environment
 from tests.bot.commanding import ASSERTION, MATRIX, NETWORK, opened, repo_with, say
 from tests.bot.stories import verdicts
-from tests.harness import settings_for, summary
+from tests.harness import summary
 
 
 @pytest.fixture
@@ -95,16 +95,13 @@ def test_another_executor_runs_cells_on_the_head_and_the_base(github, start_drci
     assert "the loss went up" in summary(pr) and "1 passed" in summary(pr)
 
 
-def doctor_environment(github, tmp_path, **overrides):
-    settings = settings_for(github, tmp_path, **overrides)
-    return environment(github, **{f"DRCI_{key.upper()}": value for key, value in settings.items()})
-
-
 def test_the_doctor_checks_a_registered_system(github, tmp_path, treadmill):
-    lines = invoke(doctor_environment(github, tmp_path), "doctor").stdout.splitlines()
+    lines = invoke(operator_environment(github, tmp_path), "doctor").stdout.splitlines()
     assert any("Treadmill" in line and "turning" in line for line in lines)
 
 
 def test_a_name_that_no_executor_has_stops_the_service(github, tmp_path):
-    line = complaint(invoke(doctor_environment(github, tmp_path, executors="acme/*=k8s"), "worker"))
+    line = complaint(
+        invoke(operator_environment(github, tmp_path, executors="acme/*=k8s"), "worker")
+    )
     assert "'k8s' is no executor; use local, slurm, actions" in line

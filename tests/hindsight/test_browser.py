@@ -5,13 +5,15 @@ from playwright.sync_api import expect
 
 from drci.report.replay import render
 from tests.hindsight.stories import BUG, OTHER
-from tests.pages.test_browser import LOWEST_CONTRAST, PHONE, browser, page  # noqa: F401
+from tests.pages.chromium import LOWEST_CONTRAST, PHONE, browser, page
+
+__all__ = ["browser", "page"]
 
 HOSTILE = '"><img src=x onerror=document.title=1></pre><script>document.title=1</script>' + "w" * 20
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_the_page_stands_alone_fits_a_phone_and_keeps_text_as_text(project, page, tmp_path, scheme):  # noqa: F811
+def test_the_page_stands_alone_fits_a_phone_and_keeps_text_as_text(project, page, tmp_path, scheme):
     project.repo.ci({HOSTILE: None})
     blamed = project.open(title=HOSTILE)
     blamed.ci({HOSTILE: BUG + HOSTILE})

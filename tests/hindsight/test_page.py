@@ -2,26 +2,19 @@
 
 from datetime import timedelta
 
-import pytest
-import requests
-
 from drci.history.hindsight import loading
-from drci.report.templates import environment
 from tests.hindsight.stories import BUG, CONFIG, OTHER, Project
-from tests.pages.stories import text_of
+from tests.pages.stories import repository_page, text_of
 
 
 def card_of(project):
-    project.drci.settle()
-    return text_of(requests.get(f"{project.drci.url}/repos/{project.repo.id}"), "hindsight")
+    return text_of(repository_page(project.drci, project.repo), "hindsight")
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_the_page_checks_the_verdicts_that_were_given_before_the_merge(
-    request, github, start_drci, database
+    github, start_drci, either_database
 ):
-    url = request.getfixturevalue("postgres").url if database == "postgres" else None
-    project = Project(github, start_drci(database_url=url))
+    project = Project(github, start_drci(database_url=either_database))
     project.on_main()
     assert card_of(project).endswith("No merged pull request has a verdict to check.")
     project.merge(OTHER)
@@ -65,14 +58,3 @@ def test_it_speaks_chinese(github, drci):
     project = Project(github, drci, 'languages = ["zh"]\n' + CONFIG)
     project.repo.revert(project.merge(None))
     assert "该 PR 已被回滚" in card_of(project)
-
-    def keys(phrases):
-        return (
-            {k: keys(v) for k, v in phrases.items() if k[0] != "_"}
-            if phrases != str(phrases)
-            else 0
-        )
-
-    env = environment("en", None)
-    english, chinese = (vars(env.get_template(f"hindsight/{x}.j2").module) for x in ("en", "zh"))
-    assert keys(english) == keys(chinese)

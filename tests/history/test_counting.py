@@ -3,10 +3,9 @@
 import re
 
 import pytest
-import requests
 
 from tests.harness import summary
-from tests.pages.stories import FLAKE, HARDWARE, text_of
+from tests.pages.stories import FLAKE, HARDWARE, repository_page, text_of
 
 
 @pytest.fixture
@@ -15,8 +14,7 @@ def repo(github):
 
 
 def section(drci, repo, name):
-    drci.settle()
-    return text_of(requests.get(f"{drci.url}/repos/{repo.id}"), name)
+    return text_of(repository_page(drci, repo), name)
 
 
 def pull_of(repo):

@@ -78,10 +78,6 @@ def text_of(answer, section=None):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", inside)).split())
 
 
-def writes(github):
-    """Calls that change something on GitHub. Minting a token does not."""
-    return [
-        (method, path)
-        for method, path, _ in github.requests
-        if method != "GET" and "access_token" not in path
-    ]
+def repository_page(drci, repo, query=""):
+    drci.settle()
+    return requests.get(f"{drci.url}/repos/{repo.id}{query}")

@@ -2,14 +2,15 @@
 
 import re
 from datetime import timedelta
+from functools import partial
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
 
 from tests.fake_github import USER_COOKIE
-from tests.harness import wait_for
-from tests.pages.stories import failing_pull, form_of, link, signed_in, text_of, writes
+from tests.harness import wait_for, writes
+from tests.pages.stories import failing_pull, form_of, link, signed_in, text_of
 
 
 @pytest.fixture
@@ -20,6 +21,13 @@ def drci(start_drci):
 @pytest.fixture
 def private(github, drci):
     return github.create_repo("acme/secret", {".github/drci.toml": 'languages = ["zh"]'}, True)
+
+
+def set_out(drci, visitor, back_to="/", user="contributor"):
+    """Returns the address to which GitHub sends the visitor back."""
+    out = visitor.get(f"{drci.url}/sign-in", params={"next": back_to}, allow_redirects=False)
+    at_github = {"cookies": {USER_COOKIE: user}, "allow_redirects": False}
+    return requests.get(out.headers["location"], **at_github).headers["location"]
 
 
 def without_address(answer):
@@ -89,11 +97,7 @@ def test_a_session_works_on_another_replica_and_cannot_be_altered(start_drci, dr
 
 
 def test_a_sign_in_counts_only_in_the_browser_that_began_it_and_ends_on_our_site(github, drci):
-    def return_trip(visitor, back_to="/"):
-        out = visitor.get(f"{drci.url}/sign-in", params={"next": back_to}, allow_redirects=False)
-        at_github = {"cookies": {USER_COOKIE: "stranger"}, "allow_redirects": False}
-        return requests.get(out.headers["location"], **at_github).headers["location"]
-
+    return_trip = partial(set_out, drci, user="stranger")
     first, second = requests.Session(), requests.Session()
     return_trip(second)
     callback = return_trip(first)
@@ -128,13 +132,6 @@ def test_a_repository_that_turns_private_is_hidden_even_while_github_is_down(git
     repo.emit("repository", "privatized", "maintainer")
     drci.settle()
     assert requests.get(home).status_code == 404
-
-
-def set_out(drci, visitor, back_to):
-    """Returns the address to which GitHub sends the visitor back."""
-    out = visitor.get(f"{drci.url}/sign-in", params={"next": back_to}, allow_redirects=False)
-    at_github = {"cookies": {USER_COOKIE: "contributor"}, "allow_redirects": False}
-    return requests.get(out.headers["location"], **at_github).headers["location"]
 
 
 def test_two_tabs_that_sign_in_each_come_back_to_their_page(drci, private):

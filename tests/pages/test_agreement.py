@@ -8,7 +8,7 @@ import pytest
 import requests
 from markdown_it import MarkdownIt
 
-from drci.report.templates import BUILT_IN, phrases
+from drci.report.templates import phrases
 from tests.bot.shapes import ALL_PASSED, ALL_SKIPPED, CI_FILE, add_workflow
 from tests.harness import summary
 from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, failing_pull, link, text_of
@@ -262,10 +262,3 @@ def test_a_closed_pull_request_without_results_waits_for_none(drci, repo):
     drci.settle()
     said = text_of(requests.get(f"{drci.url}/repos/{repo.id}/pulls/1"))
     assert "has no results" in said and "Waiting" not in said
-
-
-def test_in_chinese_a_job_has_one_name():
-    code = BUILT_IN.parents[1] / "drci"
-    files = [*BUILT_IN.rglob("*.j2"), *code.rglob("*.toml")]
-    assert any("任务" in file.read_text() for file in files)
-    assert [file.name for file in files if "作业" in file.read_text()] == []

@@ -3,59 +3,28 @@
 from collections import Counter
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.bot.commanding import end_cell, finish_cells, opened, repo_with, running_cells, say
 from tests.fake_github import USER_COOKIE
 from tests.hangs.stories import REPORT
+from tests.pages.chromium import LOWEST_CONTRAST, PHONE, browser, page
 from tests.pages.stories import (
     ASSERTION,
-    NO_NETWORK_OF_ITS_OWN,
     OOM,
     failing_pull,
     link,
     one_rank_runs_out_of_memory,
 )
-from tests.programs import need
 
-PHONE = {"width": 360, "height": 740}
+__all__ = ["browser", "page"]
+
 SUITE = """
 [suites.sums]
 command = "sh check.sh {dtype} {ranks}"
 matrix = { dtype = ["fp16", "bf16"], ranks = [16, 2] }
 """
 CHECK = 'if [ "$1$2" = fp1616 ] && [ -e bug ]; then echo "ValueError: sum is off"; exit 1; fi'
-# The lowest WCAG contrast of any text on the page.
-LOWEST_CONTRAST = """() => {
-  const light = colour => colour.match(/[\\d.]+/g).slice(0, 3)
-    .map(c => c <= 10 ? c / 3294 : ((c / 255 + 0.055) / 1.055) ** 2.4)
-    .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
-  const behind = e => getComputedStyle(e).backgroundColor == "rgba(0, 0, 0, 0)"
-    ? behind(e.parentElement) : getComputedStyle(e).backgroundColor;
-  return Math.min(...[...document.querySelectorAll("body *")]
-    .filter(e => [...e.childNodes].some(node => node.nodeType == 3 && node.data.trim()))
-    .map(e => light(getComputedStyle(e).color) / light(behind(e)))
-    .map(ratio => Math.max(ratio, 1 / ratio)));
-}"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = need("chromium")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=NO_NETWORK_OF_ITS_OWN)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails the test when the CSP has to block something, or a page loads anything more."""
-    with browser.new_context() as context:
-        page, problems = context.new_page(), []
-        page.on("console", lambda m: "Security Policy" in m.text and problems.append(m.text))
-        page.on("request", lambda r: r.is_navigation_request() or problems.append(r.url))
-        yield page
-    assert problems == []
 
 
 def press(page, name):

@@ -11,7 +11,7 @@ from drci.bot.notes import LINEAGE
 from drci.history import commit_grid
 from drci.model import Status
 from tests.bot.commanding import SUITE, opened, repo_with, running_cells, say
-from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, text_of
+from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, repository_page, text_of
 
 LINT = "train.py:3:1: F401 'os' imported but unused"
 
@@ -25,11 +25,6 @@ def land(drci, repo, title, results=None):
     drci.wait(hours=1)
     sha = repo.open_pull({f"{len(repo.pulls)}.py": ""}, title=title, fork=False).merge()
     return sha[:7], results and repo.ci(results)
-
-
-def page_of(drci, repo, query=""):
-    drci.settle()
-    return requests.get(f"{drci.url}/repos/{repo.id}{query}")
 
 
 def grid_of(page):
@@ -60,7 +55,7 @@ def test_the_start_of_each_breakage_is_seen_and_each_tile_opens_its_failure(drci
     run.finish("a-docs", "skipped")
     run.cancel()
 
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     names, rows = grid_of(page)
     assert names == ["CI / gpu", "CI / unit", "CI / lint", "CI / a-docs"]
     assert [tiles for _, tiles in rows] == [
@@ -93,7 +88,7 @@ def test_a_pass_beside_a_failure_of_the_same_name_hides_nothing(drci, repo):
     drci.settle()
     (failed,) = store.on(repo.head())
     store.add(replace(failed, key="actions-0", status=Status.PASSED, failures=()))
-    assert grid_of(page_of(drci, repo))[1][0][1] == "A"
+    assert grid_of(repository_page(drci, repo))[1][0][1] == "A"
 
 
 def test_without_the_branchs_history_commits_go_by_when_their_ci_began(drci, repo):
@@ -105,7 +100,7 @@ def test_without_the_branchs_history_commits_go_by_when_their_ci_began(drci, rep
     drci.settle()
     drci.bot.store.of(repo.id).notes.drop(LINEAGE, "main")
 
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     assert [(heading.split()[:3], tiles) for heading, tiles in grid_of(page)[1]] == [
         ([second, "#2", "Second"], "A"),
         ([first, "#1", "First"], "✓"),
@@ -117,7 +112,7 @@ def test_every_job_is_on_some_page_and_what_is_left_out_is_said(drci, repo, monk
     monkeypatch.setattr(commit_grid, "COMMITS", 1)
     monkeypatch.setattr(commit_grid, "JOBS_PER_PAGE", 4)
     land(drci, repo, "Wide", {f"job {n}": ASSERTION if n == 10 else None for n in range(1, 11)})
-    pages = [page_of(drci, repo, f"?jobs={n}") for n in (1, 2, 99)]
+    pages = [repository_page(drci, repo, f"?jobs={n}") for n in (1, 2, 99)]
     names = [name for page in pages for name in grid_of(page)[0]]
     assert names == [f"CI / job {n}" for n in (10, *range(1, 10))]
     said = text_of(pages[0], "commits")
@@ -126,9 +121,9 @@ def test_every_job_is_on_some_page_and_what_is_left_out_is_said(drci, repo, monk
 
 def test_a_pull_requests_jobs_are_not_the_branchs_and_a_run_under_way_is_marked(drci, repo):
     repo.open_pull({"a.py": ""}, fork=False).ci({"unit": ASSERTION})
-    assert "No job has reported" in text_of(page_of(drci, repo), "commits")
+    assert "No job has reported" in text_of(repository_page(drci, repo), "commits")
     repo.start_run("CI", ["lint", "unit"]).finish("lint", "failure", LINT)
-    ((heading, tiles),) = grid_of(page_of(drci, repo))[1]
+    ((heading, tiles),) = grid_of(repository_page(drci, repo))[1]
     assert "still running" in heading and tiles == "A"
 
 
@@ -137,7 +132,7 @@ def test_a_fault_does_not_bring_back_a_failure_that_a_rerun_has_cleared(drci, re
     run.rerun("failed").finish("unit")
     drci.wait(hours=1)
     repo.ci({"unit": HARDWARE}, event="schedule")
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     assert grid_of(page)[1][0][1] == "✓A" and "Nothing is known" in text_of(page, "broken")
 
 
@@ -146,5 +141,5 @@ def test_a_pull_requests_cells_do_not_mark_the_newest_commit_as_running(github, 
     repo.ci({"unit": None})
     say(drci, opened(drci, repo), "/te-ci")
     assert running_cells(repo)
-    ((heading, tiles),) = grid_of(page_of(drci, repo))[1]
+    ((heading, tiles),) = grid_of(repository_page(drci, repo))[1]
     assert "still running" not in heading and tiles == "✓"

@@ -3,11 +3,10 @@
 import re
 
 import pytest
-import requests
 
 from drci.bot.evidence import period
 from drci.service.pages import pull, repository
-from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, text_of
+from tests.pages.stories import ASSERTION, FLAKE, HARDWARE, OOM, repository_page, text_of
 
 CONFIG = '[retries]\nautomatic = false\nrunner_gpus = { "big" = 4 }\n'
 
@@ -15,11 +14,6 @@ CONFIG = '[retries]\nautomatic = false\nrunner_gpus = { "big" = 4 }\n'
 @pytest.fixture
 def repo(github):
     return github.create_repo("acme/trainer", {".github/drci.toml": CONFIG})
-
-
-def page_of(drci, repo, query=""):
-    drci.settle()
-    return requests.get(f"{drci.url}/repos/{repo.id}{query}")
 
 
 def fail(repo, log, retry=None, **options):
@@ -30,10 +24,8 @@ def fail(repo, log, retry=None, **options):
         run.finish("unit", retry, log)
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
-def test_failures_add_up(request, start_drci, repo, database):
-    url = request.getfixturevalue("postgres").url if database == "postgres" else None
-    drci = start_drci(database_url=url)
+def test_failures_add_up(start_drci, repo, either_database):
+    drci = start_drci(database_url=either_database)
     repo.ci({"unit": None})
     fail(repo, FLAKE, retry="success")
     fail(repo, OOM, retry="failure", labels=["big"], minutes=30)
@@ -43,7 +35,7 @@ def test_failures_add_up(request, start_drci, repo, database):
     fail(repo, "sync-tool: lease 41 is broken")
     fail(repo, "sync-tool: lease 7 is broken")
 
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     assert "Jobs run 12 Failed 9 75.0% GPU-hours lost 5.0 Retries that passed 50%" in text_of(page)
     assert text_of(page, "hours").endswith("Out of GPU memory 4.0 h Hardware fault 1.0 h")
     for row in ("Hardware fault 1 of 2", "Out of GPU memory 0 of 1", "Test failure 1 of 1"):
@@ -74,24 +66,24 @@ def test_a_broken_base_is_dated_to_its_first_commit_until_it_is_fixed(github, dr
     for name in old_run.running:
         old_run.finish(name)
 
-    broken = text_of(page_of(drci, repo), "broken")
+    broken = text_of(repository_page(drci, repo), "broken")
     assert broken.count("test_step") == 1 and "and 1 more" in broken
     assert broken.endswith(f"first bad {first}")
 
     land(None)
-    assert "Nothing is known to be broken" in text_of(page_of(drci, repo), "broken")
+    assert "Nothing is known to be broken" in text_of(repository_page(drci, repo), "broken")
 
 
 def test_the_period_is_chosen_and_the_page_says_when_it_shortens_it(drci, repo, monkeypatch):
     repo.ci({"unit": ASSERTION})
     drci.wait(days=10)
     fail(repo, OOM)
-    assert "Failed 1 " in text_of(page_of(drci, repo, "?days=7"))
-    whole = text_of(page_of(drci, repo))
+    assert "Failed 1 " in text_of(repository_page(drci, repo, "?days=7"))
+    whole = text_of(repository_page(drci, repo))
     assert "Failed 2 " in whole and "or earlier" in whole and "cover only" not in whole
 
     monkeypatch.setattr(period, "MOST_FAILED_JOBS", 1)
-    shortened = text_of(page_of(drci, repo))
+    shortened = text_of(repository_page(drci, repo))
     assert "Failed 1 " in shortened and "cover only the time since" in shortened
 
 
@@ -99,37 +91,35 @@ def test_the_page_says_that_retention_shortens_the_period(start_drci, repo):
     drci = start_drci(retention_days=30)
     fail(repo, OOM)
     drci.wait(days=40)
-    page = text_of(page_of(drci, repo, "?days=90"))
+    page = text_of(repository_page(drci, repo, "?days=90"))
     assert "keeps results for 30 days" in page and "Failed 0 " in page
-    assert "keeps results" not in text_of(page_of(drci, repo, "?days=30"))
+    assert "keeps results" not in text_of(repository_page(drci, repo, "?days=30"))
 
 
 def test_a_gpu_error_on_an_unlisted_label_brings_a_hint(drci, repo):
     fail(repo, OOM, labels=["big"], minutes=30)
-    assert "runner_gpus" not in text_of(page_of(drci, repo), "hours")
+    assert "runner_gpus" not in text_of(repository_page(drci, repo), "hours")
     fail(repo, OOM, labels=["h100-x8"], minutes=30)
-    hours = text_of(page_of(drci, repo), "hours")
+    hours = text_of(repository_page(drci, repo), "hours")
     assert "2.0 h 1 job had a GPU error on a runner with no known GPUs" in hours
     assert "runner_gpus" in hours
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_red_pull_requests_come_first_and_all_can_be_reached(
-    request, start_drci, repo, database, monkeypatch
+    start_drci, repo, either_database, monkeypatch
 ):
     monkeypatch.setattr(repository, "ROWS", 3)
     monkeypatch.setattr(pull, "PULLS_PER_PAGE", 4)
-    url = request.getfixturevalue("postgres").url if database == "postgres" else None
-    drci = start_drci(database_url=url)
+    drci = start_drci(database_url=either_database)
     repo.ci({"unit": None})
     for log in (ASSERTION, HARDWARE, None, None, None):
         fail(repo, log)
     repo.open_pull({"a.py": ""}, title='"conclusion":"failure"')
 
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     assert re.findall(r"#(\d)", text_of(page, "pulls")) == ["2", "1", "6"]
     assert f'/repos/{repo.id}/pulls">All 6 open PRs' in page.text
-    listed = [text_of(page_of(drci, repo, f"/pulls?page={n}")) for n in (1, 2)]
+    listed = [text_of(repository_page(drci, repo, f"/pulls?page={n}")) for n in (1, 2)]
     assert re.findall(r"#(\d)", " ".join(listed)) == ["2", "1", "6", "5", "4", "3"]
 
 
@@ -147,20 +137,20 @@ def test_a_breakage_and_a_host_link_to_their_issues_and_a_card_names_who_broke_m
     drci.wait(hours=2)
     drci.sweep()
 
-    page = page_of(drci, repo)
+    page = repository_page(drci, repo)
     issue, of_host = (
         re.search(r"tracked in #(\d+)", text_of(page, s))[1] for s in ("broken", "hosts")
     )
     assert issue != of_host and f'/issues/{issue}"' in page.text
     assert "broken by #1" in text_of(page, "broken")
-    card = text_of(page_of(drci, repo, "/pulls/2"))
+    card = text_of(repository_page(drci, repo, "/pulls/2"))
     assert f"tracked in #{issue}" in card and "broken on main by #1" in card
 
 
 def test_a_nightly_failure_is_listed_in_any_period_until_its_job_is_dropped(drci, repo):
     repo.ci({"unit": None, "soak": ASSERTION})
     drci.wait(days=10)
-    assert "CI / soak" in text_of(page_of(drci, repo, "?days=7"), "broken")
+    assert "CI / soak" in text_of(repository_page(drci, repo, "?days=7"), "broken")
     repo.push("main", {"train.py": "steps = 5\n"})
     repo.ci({"unit": None})
-    assert "Nothing is known to be broken" in text_of(page_of(drci, repo), "broken")
+    assert "Nothing is known to be broken" in text_of(repository_page(drci, repo), "broken")

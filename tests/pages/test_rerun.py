@@ -7,11 +7,18 @@ from functools import partial
 import pytest
 import requests
 
-from tests.bot.commanding import NETWORK, SUITE, finish_cells, opened, repo_with, running_cells, say
-from tests.harness import wait_for
-from tests.pages.stories import ASSERTION, failing_pull, form_of, link, signed_in, text_of, writes
-
-CONFLICT = "CONFLICT (content): Merge conflict in train.py"
+from tests.bot.commanding import (
+    CONFLICT,
+    NETWORK,
+    SUITE,
+    finish_cells,
+    opened,
+    repo_with,
+    running_cells,
+    say,
+)
+from tests.harness import wait_for, writes
+from tests.pages.stories import ASSERTION, failing_pull, form_of, link, signed_in, text_of
 
 
 @pytest.fixture

@@ -16,10 +16,12 @@ from contextlib import suppress
 import pytest
 
 from drci.bot.standalone.replay import runs, selection
-from tests.adoption.user import complaint, writes
+from tests.adoption.user import complaint
 from tests.bot.stories import ORDER, SHAPES, commit, configure, flake, junit, open_pull
+from tests.harness import writes
 from tests.replay.owner import closed, later, merged, proposed
 
+COMMAND = [sys.executable, "-m", "drci", "replay", "acme/trainer"]
 RULE = '[[rules]]\nname = "{}"\npattern = "{}"\ncategory = "infra"\n'
 
 
@@ -35,8 +37,7 @@ def fetched_again(owner):
 
 
 def as_a_process(env, *options, **how):
-    argv = [sys.executable, "-m", "drci", "replay", "acme/trainer", *options]
-    return subprocess.run(argv, env=env, capture_output=True, **how)
+    return subprocess.run([*COMMAND, *options], env=env, capture_output=True, **how)
 
 
 def cached(owner):
@@ -178,9 +179,8 @@ def test_ctrl_c_ends_it_quietly_and_the_next_run_goes_on(owner, github, repo):
         return answer(request)
 
     github.storage.answer = held
-    argv = [sys.executable, "-m", "drci", "replay", "acme/trainer"]
     with subprocess.Popen(
-        argv,
+        COMMAND,
         env=owner.env,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -305,7 +305,7 @@ def test_a_tried_config_shows_what_it_changes_and_which_rule_is_too_wide(owner, 
 def test_in_a_terminal_progress_is_one_line_that_is_gone_at_the_end(owner, repo):
     merged(proposed(repo))
     ours, theirs = pty.openpty()
-    argv = [sys.executable, "-m", "drci", "replay", "acme/trainer", "--format", "json"]
+    argv = [*COMMAND, "--format", "json"]
     with subprocess.Popen(argv, env=owner.env, stdout=subprocess.PIPE, stderr=theirs) as process:
         os.close(theirs)
         shown = b""

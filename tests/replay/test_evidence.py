@@ -3,6 +3,7 @@
 import pytest
 
 from drci.config import CONFIG_PATH
+from tests.bot.shapes import add_workflow
 from tests.bot.stories import (
     ORDER,
     SHAPES,
@@ -18,12 +19,6 @@ from tests.replay.owner import closed, later, merged, proposed
 BLAMED, EXCUSED, CLEAR = ("blocked", "new"), ("unrelated", "trunk"), ("clear",)
 UNKNOWN, WAITING = ("unknown", "unknown"), ("running",)
 OPTIONAL = '[jobs]\noptional = ["CI / unit"]\n'
-GPU = ".github/workflows/gpu.yml"
-
-
-def workflow(name, job, on="pull_request"):
-    steps = "    runs-on: ubuntu-latest\n    steps:\n      - run: pytest\n"
-    return f"name: {name}\non: {on}\njobs:\n  {job}:\n{steps}"
 
 
 def test_a_rerun_counts_only_if_it_came_before_the_merge(owner, repo):
@@ -133,13 +128,13 @@ def test_a_commit_that_was_made_before_but_pushed_after_is_not_there_yet(owner, 
 
 
 def test_a_workflow_is_expected_while_main_had_it_and_it_was_enabled(owner, repo):
-    repo.push("main", {".github/workflows/ci.yml": workflow("CI", "unit")})
+    add_workflow(repo, on="pull_request", unit="")
     before = merged(proposed(repo))
-    repo.push("main", {GPU: workflow("GPU", "gpu")})
+    add_workflow(repo, "GPU", on="pull_request", gpu="")
     during = merged(proposed(repo))
     repo.disable_workflow("GPU")
     after = merged(proposed(repo))
-    repo.push("main", {GPU: workflow("GPU", "gpu", on="workflow_dispatch")})
+    add_workflow(repo, "GPU", on="workflow_dispatch", gpu="")
 
     answers = {number: said[0] == "clear" for number, said in owner.replay().items()}
 
@@ -189,8 +184,8 @@ def test_a_status_that_links_to_a_run_gets_its_log_once_that_run_has_ended(owner
 
 @pytest.mark.parametrize("fork", [True, False])
 def test_what_failed_on_an_earlier_head_is_still_due(owner, github, repo, fork):
-    on_demand = workflow("GPU", "gpu", on="{pull_request: {types: [labeled]}}")
-    repo.push("main", {".github/workflows/ci.yml": workflow("CI", "unit"), GPU: on_demand})
+    add_workflow(repo, on="pull_request", unit="")
+    add_workflow(repo, "GPU", on="{pull_request: {types: [labeled]}}", gpu="")
     namesake = repo.open_pull({"other.py": ""}, author="other", branch="fix")
     pr = proposed(repo, fork=fork, branch="fix")
     pr.ci({"gpu": SHAPES}, name="GPU")
@@ -210,7 +205,9 @@ def test_a_status_that_failed_on_an_earlier_head_is_still_due(owner, github, rep
     later(github)
     repo.status(pr.push({"train.py": "steps = 2\n"}), "ci/unit", "success")
 
-    assert merged(pr) and owner.replay()[pr.number] != CLEAR
+    merged(pr)
+
+    assert owner.replay() == {pr.number: WAITING}
 
 
 def test_a_waiver_holds_from_its_comment_until_its_issue_closes(owner, repo):
