@@ -9,7 +9,6 @@ from operator import attrgetter
 
 from drci.bot.tasks import MergeQueued
 from drci.github.repository import Blob
-from drci.history.branch import BorrowedRun
 from drci.logs.skim import Skim
 from drci.model import (
     Alert,
@@ -154,7 +153,6 @@ WORKFLOW_FILE = Cache("workflow-file", str)
 REQUIRED_IN_RUN = Cache("required-in-run", tuple[str, ...])
 # By commit.
 TREE = Cache("tree", str)
-LANDED_PULL = Cache("landed-pull", int)
 ANCESTRY = Cache("ancestry", tuple[Commit, ...])
 SEARCHED = Cache("searched", bool, timedelta(minutes=10))
 STATUSES_SYNCED = Cache("statuses-synced", bool, timedelta(minutes=10))
@@ -164,9 +162,9 @@ OTHER_CHECKS = Cache("other-checks", int)
 # By branch, and by branch and commit or job name.
 RECENT_HISTORY = Cache("recent-history", tuple[Commit, ...], UNTIL_A_WEBHOOK)
 WORKFLOW_FILES = Cache("workflow-files", tuple[Blob, ...], UNTIL_A_WEBHOOK)
-BORROWED_RUNS = Cache("borrowed-runs", tuple[BorrowedRun, ...])
 REQUIRED_CHECKS = Cache("required-checks", tuple[str, ...], timedelta(minutes=10))
 MERGE_BASE = Cache("merge-base", str)
+LANDED_PULL = Cache("landed-pull", int)
 IS_ON_BRANCH = Cache("is-on-branch", bool)
 SOUGHT_IN_LINEAGE = Cache("sought-in-lineage", bool)
 LOOKED_FOR_FIX = Cache("looked-for-fix", bool, timedelta(hours=6))

@@ -1,10 +1,8 @@
 """A branch's stored results, in the order of its commits, whenever they ran."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
-from itertools import chain
 
 from drci.arrange import grouped
 from drci.model import Commit, Job, Landing, Run, Status
@@ -14,19 +12,10 @@ from drci.verdict.executions import age, in_order
 
 RESULTS_SEARCHED, RESULTS_FOR_A_GLANCE = 300, 10
 PASSES_READ_BEFORE_A_FAILURE = 40
-SEARCHED_IN_PULLS = 100
+CELLS_SEARCHED = 100
 NEWER, ON_THE_LINE, OLDER = range(3)
 
 Rank = tuple[int, float]
-
-
-@dataclass(frozen=True)
-class BorrowedRun:
-    """A merged pull request's run, which tested the very tree of a commit of the branch."""
-
-    id: int
-    head: str
-    commit: str
 
 
 class Branch:
@@ -39,18 +28,16 @@ class Branch:
         lineage: Sequence[Commit],
         *,
         also: Iterable[Job] = (),
-        borrowed: Iterable[BorrowedRun] = (),
         is_empty_pass: Callable[[Job], bool] = lambda job: False,
     ) -> None:
-        """`also` are results that the caller has found, and filed under the branch's commits."""
+        """`also` are results that are filed elsewhere, such as a merged pull request's."""
         self.data, self.name, self.lineage = data, name, lineage
         self.places = {commit.sha: place for place, commit in enumerate(lineage)}
         self._also = grouped(also, lambda job: job.name)
-        self._borrowed = {run.id: run for run in borrowed if run.commit in self.places}
         self._is_empty_pass = is_empty_pass
         self._first_seen: dict[str, datetime] = {}
         self._run = cache(data.runs.get)
-        self.results, self.in_pulls = cache(self._results), cache(self._in_pulls)
+        self.results, self.cells_in_pulls = cache(self._results), cache(self._cells_in_pulls)
 
     def rank(self, sha: str) -> Rank:
         """Newest first. A commit that the lineage lacks is as new as its first result."""
@@ -63,49 +50,21 @@ class Branch:
     def names_that_may_fail(self) -> Iterable[str]:
         """Those that failed last come first. A glance shows that most others have passed since."""
         failed = self._own(self.data.history.failed_outside_pulls(self.name))
-        borrowed = self._borrowed_jobs(status=Status.FAILED)
-        struck = [(each.name, each.sha) for each in chain(failed, borrowed)]
-        for name, places in grouped(struck, lambda each: each[0]).items():
+        for name, entries in grouped(failed, lambda entry: entry.name).items():
             passes = (e for e in self._entries(name, RESULTS_FOR_A_GLANCE) if _has_passed(e))
             ranks = [self.rank(entry.sha) for entry in passes if entry.branch]
-            if not ranks or min(ranks) >= min(self.rank(sha) for _, sha in places):
+            if not ranks or min(ranks) >= min(self.rank(entry.sha) for entry in entries):
                 yield name
-
-    def seldom_runs(self, job: Job) -> bool:
-        """So the branch's own results may never show that it was mended."""
-        return bool(job.cell) or job.run_id in self._borrowed
 
     def failed_on(self, sha: str) -> list[Job]:
         also = (job for jobs in self._also.values() for job in jobs if job.sha == sha)
         failed = (job for job in also if job.status is Status.FAILED)
         return [*filter(self.tests_its_commit, self.data.jobs.failed_on(sha)), *failed]
 
-    def _borrowed_jobs(
-        self, names: Sequence[str] | None = None, status: Status | None = None
-    ) -> list[Job]:
-        heads = {run.head for run in self._borrowed.values()}
-        on_heads = self.data.jobs.on_commits(heads, names, status) if heads else []
-        return [
-            replace(job, sha=run.commit, branch=self.name)
-            for job in on_heads
-            if (run := self._borrowed.get(job.run_id or 0))
-        ]
-
-    def _in_pulls(self, name: str) -> list[Job]:
-        """A job's newest runs on merges into this branch."""
-        newest = self.data.history.newest_named(name, SEARCHED_IN_PULLS)
-        merged = (replace(job, base_sha=self._base_of(job)) for job in newest if not job.branch)
-        return [job for job in merged if job.base_sha in self.places]
-
-    def _base_of(self, job: Job) -> str | None:
-        """No log of a pass is kept, so its base is taken to be the tip at the start of its run."""
-        if job.base_sha or job.cell or not job.run_id:
-            return job.base_sha
-        run, pull = self._run(job.run_id, job.attempt), self.data.pulls.get(job.pull or 0)
-        if not (run and run.event == "pull_request" and pull and pull.base_branch == self.name):
-            return None
-        landings = (each for each in self.lineage if isinstance(each, Landing))
-        return next((each.sha for each in landings if each.at < run.created_at), None)
+    def _cells_in_pulls(self, name: str) -> list[Job]:
+        """A cell's newest runs on merges into this branch."""
+        newest = self.data.history.newest_named(name, CELLS_SEARCHED)
+        return [job for job in newest if not job.branch and job.base_sha in self.places]
 
     def _results(self, name: str) -> list[Job]:
         """Those that have ended, newest first: by commit, and then by time."""
@@ -114,7 +73,7 @@ class Branch:
         older = entries[failed[-1] :] if failed else entries
         unread = [entry for entry in older if _has_passed(entry)][PASSES_READ_BEFORE_A_FAILURE:]
         stored = self.data.jobs.get_all({entry.key for entry in {*entries} - {*unread}})
-        also = [*self._also.get(name, []), *self._borrowed_jobs([name])]
+        also = self._also.get(name, [])
         for job in also:
             self._first_seen.setdefault(job.sha, age(job)[0])
         jobs = in_order([*also, *filter(self.tests_its_commit, stored)])

@@ -161,15 +161,12 @@ def _ran_without(branch: Branch, job: Job, own: Run, sha: str) -> bool:
 
 
 def is_mended(branch: Branch, cause: str, failed: Job) -> bool:
-    """For a job that seldom runs on the branch, passes in pull requests on later commits count."""
-    if not branch.seldom_runs(failed):
-        return False
-    runs = branch.in_pulls(failed.name)
+    """Cells seldom run on the branch, so passes in pull requests on a later commit count too."""
+    runs = branch.cells_in_pulls(failed.name) if failed.cell else []
     struck = [job for job in runs if cause in causes_in(job)]
-    # Only a cell is then tried on the branch, which settles whose failure that is.
-    bad = [failed.sha, *(job.base_sha or "" for job in struck if job.cell)]
-    broken_at, last_seen = branch.rank(failed.sha), min(map(branch.rank, bad))
-    witnesses = set()
+    broken_at = branch.rank(failed.sha)
+    last_seen = min([broken_at, *(branch.rank(job.base_sha or "") for job in struck)])
+    authors = set()
     for job in runs:
         base = branch.rank(job.base_sha or "")
         is_a_pass = job.status is Status.PASSED and job.on_cpu == failed.on_cpu
@@ -182,5 +179,5 @@ def is_mended(branch: Branch, cause: str, failed: Job) -> bool:
             # One that is not merged may bring the fix itself, unless its head has had the failure.
             if any(each.sha == job.sha for each in struck):
                 return True
-            witnesses.add(pull.number)
-    return len(witnesses) > 1
+            authors.add(pull.author)
+    return len(authors) > 1

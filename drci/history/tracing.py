@@ -73,22 +73,23 @@ def hints_on(branch: Branch, name: str, cause: str) -> set[int]:
     # When a dependency has broken every commit, each of those passes is out of date.
     wrong = sorted(place for place in passed if branch.lineage[place].sha in bad)
     limit = min(wrong[WRONG_HINTS_BORNE:], default=len(branch.lineage))
-    return {place for place in passed if place <= limit} | _reverts(branch, bad)
+    return {place for place in passed if place <= limit} | _reverts(branch, name, bad)
 
 
 def _passed_in_pulls(branch: Branch, name: str) -> set[int]:
-    """The bases on which a job that seldom runs on the branch passed in a pull request."""
-    if not any(map(branch.seldom_runs, branch.results(name))):
+    """The bases on which a cell passed in a pull request."""
+    if not any(job.cell for job in branch.results(name)):
         return set()
-    passed = (job for job in branch.in_pulls(name) if job.status is Status.PASSED)
+    passed = (job for job in branch.cells_in_pulls(name) if job.status is Status.PASSED)
     return {branch.places[job.base_sha or ""] for job in passed}
 
 
-def _reverts(branch: Branch, bad: set[str]) -> set[int]:
-    """Those that undo a bad commit whose parent is not known to be bad."""
-    first = {
-        commit.sha
-        for commit, parent in pairwise(branch.lineage)
-        if commit.sha in bad and parent.sha not in bad
-    }
+def _reverts(branch: Branch, name: str, bad: set[str]) -> set[int]:
+    """Those that undo a commit which can have brought the cause."""
+    shas = [commit.sha for commit in branch.lineage]
+    first = {sha for sha, parent in pairwise(shas) if sha in bad and parent not in bad}
+    tested = {job.sha for job in branch.results(name)}
+    for newer, older in pairwise(place for place, sha in enumerate(shas) if sha in tested):
+        if shas[newer] in bad and shas[older] not in bad:
+            first.update(shas[newer:older])
     return {n for n, commit in enumerate(branch.lineage) if first.intersection(commit.reverts)}

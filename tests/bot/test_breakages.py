@@ -224,6 +224,54 @@ def test_an_earlier_commit_of_a_rebased_pull_request_is_named_by_its_number(drci
     assert findings(pr)[0]["broken_by"] == {"sha": first, "pull": number}
 
 
+def test_titles_at_both_ends_of_a_rebase_do_not_mislead(drci, repo):
+    land(drci, repo, 100, {"unit": None})
+    pr = opened(drci, repo, title="Fix the loader (#77)")
+    pr.push({"saver.py": ""}, "Fix the saver (#78)")
+    pr.rebase()
+    repo.ci({"unit": SHAPES})
+    held = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert f"broken on main by #{pr.number}" in summary(held)
+
+
+@pytest.mark.parametrize("is_tested", [True, False])
+def test_a_push_that_only_mentions_a_merged_pull_request_does_not_blame_it(drci, repo, is_tested):
+    land(drci, repo, 100, {"unit": None})
+    (innocent := opened(drci, repo)).merge()
+    if is_tested:
+        repo.ci({"unit": None})
+    pushed = repo.push("main", {"a.py": ""}, f"Follow up (#{innocent.number})")
+    repo.ci({"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert findings(pr)[0]["broken_by"] == ({"sha": pushed, "pull": None} if is_tested else None)
+
+
+def test_a_rebased_pull_request_is_not_blamed_past_the_revert_of_an_earlier_commit(drci, repo):
+    land(drci, repo, 100, {"unit": None})
+    rebased(drci, repo, "Add a test")
+    undone = repo.tip().parents[0].sha
+    repo.ci({"unit": SHAPES})
+    repo.push("main", {"a.py": ""}, f"Undo it\n\nThis reverts commit {undone}.")
+    land(drci, repo, 102, {"unit": SHAPES})
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert findings(pr)[0]["broken_by"] is None
+
+
+def test_without_ci_on_main_a_rebased_title_does_not_hide_the_merged_run(drci, repo):
+    failing_pull(repo, None).merge()
+    breaker = opened(drci, repo, {"loader.py": ""})
+    breaker.push({"saver.py": ""}, "Fix the saver (#77)")
+    breaker.ci({"unit": SHAPES})
+    drci.wait(hours=1)
+    breaker.rebase()
+    pr = failing_pull(repo, SHAPES)
+    drci.settle()
+    assert f"broken on main by #{breaker.number}" in summary(pr)
+
+
 def test_a_nightly_failure_is_listed_until_that_job_runs_again(drci, repo):
     land(drci, repo, 101, {"all": SHAPES}, name="Nightly", event="schedule")
     drci.wait(days=10)
@@ -255,7 +303,8 @@ def test_a_job_that_the_files_no_longer_have_is_gone_before_any_run(drci, repo, 
     assert broken(drci, repo) == []
 
 
-def test_a_cell_is_gone_once_it_passes_in_a_pull_request_on_a_later_base(drci, repo):
+@pytest.mark.parametrize("witness", ["it failed before", "another author", "its fix lands"])
+def test_a_cell_is_gone_once_passes_in_pull_requests_show_it(drci, repo, witness):
     land(drci, repo, 101)
     held, mending = opened(drci, repo), opened(drci, repo, {"fix.py": ""})
     say(drci, held, "/te-ci")
@@ -266,12 +315,17 @@ def test_a_cell_is_gone_once_it_passes_in_a_pull_request_on_a_later_base(drci, r
     assert [each.jobs[0].name for each in broken(drci, repo)] == ["sums"]
 
     land(drci, repo, 102)
-    say(drci, mending, "/te-ci")
-    finish_cells(drci, repo)
+    for pr in (mending, opened(drci, repo, {"fix.py": "", "more.py": ""})):
+        say(drci, pr, "/te-ci")
+        finish_cells(drci, repo)
     assert len(broken(drci, repo)) == 1
 
-    say(drci, held, "/te-ci")
-    finish_cells(drci, repo)
+    if witness == "its fix lands":
+        mending.merge()
+    else:
+        other = held if witness == "it failed before" else opened(drci, repo, author="maintainer")
+        say(drci, other, "/te-ci")
+        finish_cells(drci, repo)
     assert broken(drci, repo) == []
 
 
@@ -346,61 +400,11 @@ def test_another_ci_systems_results_name_the_commit_too(github, start_drci, repo
     assert broken(drci, repo)[0].origin.culprit.pull == 102
 
 
-def proposed(drci, repo, log):
-    drci.wait(hours=1)
-    pr = failing_pull(repo, log)
-    drci.wait(hours=1)
-    return pr
-
-
-def merged(drci, repo, log):
-    (pr := proposed(drci, repo, log)).merge()
-    return pr.number
-
-
 def test_without_ci_on_main_the_runs_of_merged_pull_requests_name_it(drci, repo):
-    _, breaker, _ = (merged(drci, repo, log) for log in (None, SHAPES, SHAPES))
-    assert f"broken on main by #{breaker}" in summary(proposed(drci, repo, SHAPES))
-    assert [each.origin.culprit.pull for each in broken(drci, repo)] == [breaker]
-
-    fix = proposed(drci, repo, None)
-    assert len(broken(drci, repo)) == 1
-    fix.merge()
-    assert broken(drci, repo) == []
-    proposed(drci, repo, SHAPES)
-    assert broken(drci, repo) == []
-
-
-def test_without_ci_on_main_passes_in_two_pull_requests_show_a_fix_that_was_pushed(drci, repo):
-    merged(drci, repo, SHAPES)
-    proposed(drci, repo, SHAPES)
-    land(drci, repo, 101)
-    proposed(drci, repo, None)
-    assert len(broken(drci, repo)) == 1
-    proposed(drci, repo, None)
-    assert broken(drci, repo) == []
-
-
-def test_without_ci_on_main_a_cause_that_comes_back_is_not_blamed_on_who_first_broke_it(drci, repo):
-    merged(drci, repo, None)
-    first = merged(drci, repo, SHAPES)
-    proposed(drci, repo, SHAPES)
-    land(drci, repo, 101)
-    proposed(drci, repo, None)
-    land(drci, repo, 102)
-    merged(drci, repo, SHAPES)
-    pr = proposed(drci, repo, SHAPES)
-    (only,) = broken(drci, repo)
-    assert only.origin.first_bad == findings(pr)[0]["origin"]["first_bad"] == repo.head()
-    assert f"#{first}" not in summary(pr)
-
-
-def test_without_ci_on_main_a_breakage_gets_its_issue(drci, github):
-    github.app.permissions["issues"] = "write"
-    repo = repo_with(github, NO_RETRIES + "[alerts]\nissues = true\n")
-    merged(drci, repo, None)
-    merged(drci, repo, SHAPES)
+    for log in (None, SHAPES, SHAPES):
+        merged = failing_pull(repo, log)
+        merged.merge()
+        drci.wait(hours=1)
     pr = failing_pull(repo, SHAPES)
-    drci.wait(minutes=10)
-    (issue,) = (each for each in repo.issues.values() if not each.is_pull)
-    assert f"tracked in [#{issue.number}]" in summary(pr)
+    drci.settle()
+    assert f"broken on main by #{merged.number - 1}" in summary(pr)

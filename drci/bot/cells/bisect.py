@@ -136,7 +136,7 @@ def _queue(
     if not (cell and budget.suite_of(scope, cell)):
         return BisectReport(BisectState.CANNOT_TELL, bisection.cell, runs)
     # A good commit can take far longer than a bad one, which may fail at once.
-    passed = (job for job in branch.in_pulls(cell.name) if job.status is Status.PASSED)
+    passed = (job for job in branch.cells_in_pulls(cell.name) if job.status is Status.PASSED)
     needed = budget.cost_of_cell(scope, cell, [*trail.results, *passed])
     left = max(budget.left(scope, budget.NO_PULL).for_day, 0)
     if needed > left:

@@ -14,7 +14,7 @@ from drci.bot.scope import Scope
 from drci.github.errors import ApiError
 from drci.history.breakages import is_known_flake
 from drci.history.tracing import origin_on
-from drci.model import BisectReport, BisectState, Commit, Finding, Job, Origin, Verdict
+from drci.model import BisectReport, BisectState, Finding, Job, Origin, Verdict
 from drci.verdict import Evidence
 
 FINDINGS_TRACED = 20
@@ -33,13 +33,12 @@ def with_origins(
 
 
 def with_pulls(scope: Scope, branch: str, origin: Origin) -> Origin:
-    """Asks GitHub about the range's ends if one pull request may be to blame. Messages mislead."""
-    ends = (*origin.suspects[:1], *origin.suspects[-1:])
-    if len({each.pull for each in ends} - {None}) < 2 and scope.github.api.has_room:
+    """Asks GitHub which pull requests landed the range's ends. Their messages can mislead."""
+    if scope.github.api.has_room:
         with suppress(ApiError):
-            for each in ends:
-                landed_pull(scope, branch, Commit(each.sha))
-    return with_known_pulls(scope.data, [origin])[0]
+            for each in (*origin.suspects[:1], *origin.suspects[-1:]):
+                landed_pull(scope, branch, each.sha)
+    return with_known_pulls(scope.data, branch, [origin])[0]
 
 
 class _Tracer:

@@ -9,11 +9,11 @@ from drci.bot.jobs.diagnose import read_all
 from drci.bot.jobs.record import sync_commit
 from drci.bot.jobs.reread import reread
 from drci.bot.jobs.skims import skim_of
-from drci.bot.notes import BORROWED_RUNS, LANDED_PULL, TREE
+from drci.bot.notes import LANDED_PULL, TREE
 from drci.bot.scope import Scope
 from drci.github.errors import NotFoundError
-from drci.history.branch import BorrowedRun, Branch
-from drci.model import INFRASTRUCTURE, Commit, Gap, Job, Provider, Status
+from drci.history.branch import Branch
+from drci.model import INFRASTRUCTURE, Commit, Gap, Job, Provider, Pull, Status
 from drci.verdict.joining import joined
 
 COMMITS_FETCHED_ON_DEMAND = 4
@@ -21,7 +21,6 @@ COMMITS_TRACED_TO_THEIR_PULL = 20
 LOGS_SEARCHED_FOR_A_CHECKOUT = 3
 SIBLINGS_READ = 20
 FAILURES_REREAD = 3
-BORROWED_RUNS_KEPT = 50
 
 
 @dataclass
@@ -116,32 +115,29 @@ def _landed(
     on_head = (job for job in scope.data.jobs.on(head) if job.provider == Provider.ACTIONS)
     workflows = {name.partition(" / ")[0] for name in names}
     wanted = (job for job in on_head if job.name.partition(" / ")[0] in workflows)
-    by_run = grouped(wanted, lambda job: job.run_id or 0)
-    runs = [run for run, jobs in by_run.items() if _tested_tree_of(scope, jobs, commit.sha)]
-    _note_borrowed(scope, branch, [BorrowedRun(run, head, commit.sha) for run in runs])
-    return [job for run in runs for job in by_run[run]]
+    runs = grouped(wanted, lambda job: job.run_id).values()
+    return [job for jobs in runs if _tested_tree_of(scope, jobs, commit.sha) for job in jobs]
 
 
-def _note_borrowed(scope: Scope, branch: str, runs: Sequence[BorrowedRun]) -> None:
-    """The repository's page and the alerts then go by the same results as the comments."""
-    known = scope.data.notes.get(BORROWED_RUNS, branch) or ()
-    if new := [run for run in runs if run not in known]:
-        scope.data.notes.put(BORROWED_RUNS, branch, (*new, *known)[:BORROWED_RUNS_KEPT])
-
-
-def landed_pull(scope: Scope, branch: str, commit: Commit) -> int:
+def landed_pull(scope: Scope, branch: str, sha: str) -> int:
     """Zero for a commit that was pushed straight to the branch."""
-    return commit.pull or scope.data.notes.remember(
-        LANDED_PULL, commit.sha, lambda: scope.github.pull_that_landed(commit.sha, branch) or 0
+    return scope.data.notes.remember(
+        LANDED_PULL, (branch, sha), lambda: scope.github.pull_that_landed(sha, branch) or 0
     )
 
 
 def _head_that_became(scope: Scope, branch: str, commit: Commit, may_ask: bool) -> str | None:
-    number = landed_pull(scope, branch, commit) if may_ask else commit.pull
-    pull = scope.data.pulls.get(number) if number else None
-    if number and may_ask and not pull:
-        with suppress(NotFoundError):
-            pull = scope.fetch_pull(number)
+    def pull_numbered(number: int | None) -> Pull | None:
+        pull = scope.data.pulls.get(number) if number else None
+        if number and may_ask and not pull:
+            with suppress(NotFoundError):
+                pull = scope.fetch_pull(number)
+        return pull
+
+    pull = pull_numbered(commit.pull)
+    # A commit that was rebased keeps its message, which may name another pull request.
+    if may_ask and not (pull and pull.merged_as in (None, commit.sha)):
+        pull = pull_numbered(landed_pull(scope, branch, commit.sha)) or pull
     return pull.head_sha if pull else None
 
 

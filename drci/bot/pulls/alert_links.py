@@ -17,8 +17,7 @@ def with_alerts(scope: Scope, summary: Summary) -> Summary:
 
 def news(scope: Scope, last: Summary | None, new: Summary) -> FollowUps:
     """An issue lists the pull requests that link to it. Many of them share one edit."""
-    is_news = _issues_in(last) != _issues_in(new) or _lacks_an_issue(scope, last, new)
-    if not is_news or scope.data.notes.get(ALERTS_DUE):
+    if _issues_in(last) == _issues_in(new) or scope.data.notes.get(ALERTS_DUE):
         return []
     scope.data.notes.put(ALERTS_DUE, "", True)
     return [Later(ALERTS_GATHER_FOR.total_seconds(), TendAlerts(scope.repo.id))]
@@ -27,13 +26,6 @@ def news(scope: Scope, last: Summary | None, new: Summary) -> FollowUps:
 def _issues_in(summary: Summary | None) -> set[int]:
     findings = summary.findings if summary and summary.pull.open else ()
     return {finding.alert for finding in findings if finding.alert}
-
-
-def _lacks_an_issue(scope: Scope, last: Summary | None, new: Summary) -> bool:
-    """Where no CI runs on the base, a breakage first comes to light in a pull request."""
-    known = {finding.origin for finding in last.findings} if last else set()
-    unknown = (each for each in new.findings if each.origin and each.origin not in known)
-    return any(not each.alert for each in unknown) and scope.config.alerts.issues
 
 
 def linked(summary: Summary, alerts: Mapping[str, Alert]) -> Summary:
