@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from drci.history.hindsight import loading
+from tests.harness import wait_for
 from tests.hindsight.stories import BUG, CONFIG, OTHER, Project
 from tests.pages.stories import repository_page, text_of
 
@@ -57,4 +58,4 @@ def test_the_page_reads_only_the_newest_pull_requests(project, monkeypatch):
 def test_it_speaks_chinese(github, drci):
     project = Project(github, drci, 'languages = ["zh"]\n' + CONFIG)
     project.repo.revert(project.merge(None))
-    assert "该 PR 已被回滚" in card_of(project)
+    wait_for(lambda: "该 PR 已被回滚" in card_of(project))

@@ -9,7 +9,8 @@ from drci.model import Cell, Job, Provider, Status
 from drci.report.pages.html import render_page
 from drci.report.samples import sample_calls
 from drci.report.templates import BUILT_IN, environment
-from tests.pages.stories import failing_pull, text_of
+from tests.harness import wait_for
+from tests.pages.stories import failing_pull, repository_page, text_of
 
 
 def test_both_languages_have_the_same_phrases(tmp_path):
@@ -45,6 +46,8 @@ def test_the_sample_summaries_and_their_rerun_pages_render(github, start_drci, l
     drci = start_drci(public=True)
     repo = github.create_repo("acme/trainer", {".github/drci.toml": f'languages = ["{language}"]'})
     drci.settle()
+    # A page waits only briefly for the config, and is in English without it.
+    wait_for(lambda: f'lang="{language}' in repository_page(drci, repo).text)
     pulls = drci.bot.store.of(repo.id).pulls
     summaries = [values["summary"] for name, values in sample_calls() if name == "summary.md.j2"]
     assert any(summary and summary.findings for summary in summaries)
