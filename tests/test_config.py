@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from drci.config import Config, RepoRule, Retries, Stale, Suite, parse_config
+from drci.config import Alerts, Config, Jobs, RepoRule, Retries, Stale, Suite, parse_config
 from drci.model import UserError
 from drci.settings import Settings
 
@@ -40,7 +40,7 @@ def test_every_example_in_the_docs_loads(example):
 
 def test_the_docs_name_every_key_and_setting():
     manual = "".join(page.read_text() for page in ROOT.glob("docs/*.md"))
-    tables = Config, Suite, RepoRule, Retries, Stale
+    tables = Config, Suite, RepoRule, Retries, Stale, Jobs, Alerts
     keys = [key for table in tables for key in table.model_fields]
     names = [*keys, *(f"DRCI_{name.upper()}" for name in Settings.model_fields)]
     assert [name for name in names if not re.search(rf"[`.\[]{name}[`.\]=]", manual)] == []

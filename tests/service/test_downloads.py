@@ -1,8 +1,5 @@
 """A server that answers a byte at a time holds no worker for long."""
 
-import socket
-import threading
-from contextlib import contextmanager, suppress
 from itertools import count
 
 import pytest
@@ -12,45 +9,13 @@ from drci.github.downloads import download, join_downloads
 from drci.github.errors import UnavailableError
 from drci.providers.client import Client
 from tests.harness import summary, wait_for
+from tests.service.stories import STARTS, trickling
 
-STARTS = {
-    "headers": b"HTTP/1.1 200 OK\r\nX-Long: ",
-    "body": b"HTTP/1.1 200 OK\r\nContent-Length: 100000000\r\n\r\n",
-    "body of no stated length": b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n",
-    "one chunk": b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nffffff\r\n",
-}
 FETCHES = {
     "signed address": lambda url, file: download(url, file, 10**9),
     "another system's log": lambda url, file: Client(url, {}, shadow=False).save("/", file, 10**9),
     "another system's API": lambda url, _: Client(url, {}, shadow=False).get("/"),
 }
-
-
-@contextmanager
-def trickling(start=STARTS["body"]):
-    """Yields its address, and a list that grows with each connection."""
-    stop, served = threading.Event(), []
-
-    def drip(client):
-        with client, suppress(OSError):
-            client.recv(65536)
-            client.sendall(start)
-            while not stop.wait(0.1):
-                client.sendall(b"x")
-
-    def accept():
-        with suppress(OSError):
-            while True:
-                served.append(server.accept()[0])
-                threading.Thread(target=drip, args=[served[-1]], daemon=True).start()
-
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        threading.Thread(target=accept, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.getsockname()[1]}", served
-        finally:
-            stop.set()
-            server.shutdown(socket.SHUT_RDWR)
 
 
 @pytest.mark.parametrize("fetch", FETCHES)

@@ -15,9 +15,7 @@ import requests
 
 from drci.service.queue.rescue import DEAD_AFTER_SECONDS
 from tests.harness import Served, summaries, summary, wait_for
-from tests.service.test_downloads import trickling
-from tests.service.test_process import health
-from tests.service.test_queue import patched
+from tests.service.stories import health, patched, trickling
 
 PULLS, KILLS, EVENTS = 25, 20, 2000
 WORKFLOW = (Path(__file__).parents[2] / "examples/drci-cell.yml").read_text()

@@ -10,8 +10,8 @@ from drci.bot.handlers import perform
 from drci.bot.tasks import Reconcile, ReconcileRepo
 from drci.github.errors import UnavailableError
 from tests.harness import summaries, summary
+from tests.service.stories import ERROR
 
-ERROR = "ValueError: shapes do not align"
 HANGS_UP = 0
 
 

@@ -15,18 +15,7 @@ import requests
 
 from drci.service.queue.rescue import DEAD_AFTER_SECONDS, HEARTBEAT_SECONDS
 from tests.harness import Served, summaries, summary, wait_for
-
-ERROR = "ValueError: shapes do not align"
-
-
-def tasks(service, kind, outcome):
-    metrics = requests.get(f"{service.url}/metrics").text
-    counts = re.findall(rf'drci_tasks_total{{kind="{kind}",outcome="{outcome}"}} (\S+)', metrics)
-    return sum(map(float, counts))
-
-
-def health(service):
-    return requests.get(f"{service.url}/healthz", timeout=10)
+from tests.service.stories import ERROR, health, tasks
 
 
 def test_a_broken_repository_does_not_hold_up_another(github, repo, tmp_path):

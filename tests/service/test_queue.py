@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import sys
 import threading
 from contextlib import ExitStack, closing
 
@@ -17,15 +16,10 @@ from drci.service.queue.envelopes import merge_of, opened, sealed
 from drci.service.queue.shares import CrowdedError, Shares
 from drci.store.database import POOL_FOR_WORK
 from tests.harness import Served, free_port, summaries, summary, wait_for
-from tests.service.test_downloads import trickling
-from tests.service.test_process import ERROR, health, tasks
+from tests.service.stories import ERROR, health, patched, tasks, trickling
 
 PATIENCE = 180
 pytestmark = pytest.mark.timeout(600)
-
-
-def patched(code):
-    return [sys.executable, "-c", f"{code}\nfrom drci.cli import main\nmain()"]
 
 
 def sql(folder, statement, *values):
