@@ -238,7 +238,9 @@ def parse_config(content: bytes, source: str = CONFIG_PATH) -> Config:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(f"{source}, line {line}: not UTF-8; save the file as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{source}: not valid TOML: {error}") from None
+        # It comes with text that is copied from a web page, and looks like a space.
+        hint = "; the file has a no-break space" if "\N{NO-BREAK SPACE}" in text else ""
+        raise UserError(f"{source}: not valid TOML: {error}{hint}") from None
     except ValidationError as errors:
         problem = errors.errors()[0]
         cause = problem.get("ctx", {}).get("error")

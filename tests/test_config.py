@@ -68,6 +68,7 @@ def test_it_reads_the_same_however_it_was_saved(encoding, newline):
         ("\\S+", "(?!x)", "line 12: rules.0.pattern: lookaround cannot be matched"),
         ("\\S+", "(", "line 12: rules.0.pattern: not a regular expression"),
         ("unreachable", "unreachable|", "line 12: .*would match every line"),
+        (' "infra"', '\N{NO-BREAK SPACE}"infra"', "line 11.*has a no-break space"),
         ('"infra"', "infra", r"not valid TOML: .*line 11"),
     ],
 )
