@@ -200,3 +200,12 @@ def test_a_flake_of_the_base_may_strike_twice_in_a_row(project):
     project.merge(*FLAKED)
     project.on_main(BUG, BUG)
     assert project.calls() == [(1, "excuse", "broke_base", "comes_and_goes")]
+
+
+def test_a_flake_of_other_pull_requests_may_strike_two_commits_in_a_row(project):
+    project.close(project.open(*FLAKED), "close")
+    project.merge(None)
+    project.on_main(BUG)
+    project.push()
+    project.on_main(BUG)
+    assert project.calls() == [(2, "green", "broke_base", "comes_and_goes")]

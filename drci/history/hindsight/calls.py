@@ -164,7 +164,8 @@ class Merge:
         elif not recurs and (went_away or not self.revert):
             caveat = Caveat.SEEN_ONCE
         else:
-            caveat = Caveat.COMES_AND_GOES if is_by_chance else None
+            may_be_luck = is_by_chance or self._flakes_elsewhere(failure)
+            caveat = Caveat.COMES_AND_GOES if may_be_luck else None
         call = WrongCall(
             claim, self.summary.pull, Outcome.BROKE_BASE, caveat, finding, job, failure
         )
