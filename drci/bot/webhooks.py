@@ -70,9 +70,8 @@ def queue_entry_for(event: str, payload: Json, now: datetime) -> tasks.MergeQueu
             return tasks.MergeQueued(_repo(payload), _pull_in(group), group["head_sha"], base, now)
         case "workflow_run":
             run = payloads.run_of(payload["workflow_run"])
-            # A fork can give its branch any name.
-            is_queued = run.event in ("merge_group", "push") and not run.from_fork
-            sha, since, branches = run.sha, run.created_at, [run.head_branch] if is_queued else []
+            sha, since = run.sha, run.created_at
+            branches = [run.head_branch] if run.may_be_queued else []
         case "status":
             # It also lists the branches that only contain the commit.
             sha, listed = payload["sha"], payload.get("branches") or ()

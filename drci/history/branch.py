@@ -114,8 +114,7 @@ class Branch:
 
 
 def _is_of_merge_queue(run: Run, branch: str) -> bool:
-    is_own = run.event in ("merge_group", "push") and not run.from_fork
-    return is_own and run.head_branch.startswith(f"gh-readonly-queue/{branch}/pr-")
+    return run.may_be_queued and run.head_branch.startswith(f"gh-readonly-queue/{branch}/pr-")
 
 
 def _has_passed(entry: Entry) -> bool:

@@ -262,3 +262,8 @@ class Run:
     conclusion: str | None = None
     """None until it ends."""
     awaits_approval: bool = False
+
+    @property
+    def may_be_queued(self) -> bool:
+        """Only then does its branch's name show a merge queue. A fork can choose any name."""
+        return self.event in ("merge_group", "push") and not self.from_fork

@@ -30,6 +30,11 @@ class Origin:
         return self.suspects[0] if (self.count == 1 or is_one_pull) and self.is_confirmed else None
 
     @property
+    def ends(self) -> tuple[str, ...]:
+        """The newest and the oldest of the suspects."""
+        return tuple(dict.fromkeys(each.sha for each in (*self.suspects[:1], *self.suspects[-1:])))
+
+    @property
     def pulls(self) -> tuple[int, ...]:
         """Those of the suspects, in the order in which they landed."""
         return tuple(dict.fromkeys(each.pull for each in reversed(self.suspects) if each.pull))

@@ -2,21 +2,18 @@
 
 import pytest
 
-from drci.bot.evidence.broken import broken_on
 from drci.bot.notes import LINEAGE
 from tests.bot.commanding import (
     ASSERTION,
     BUILD,
     NETWORK,
-    SUITE,
     findings,
     finish_cells,
     opened,
-    repo_with,
     say,
 )
+from tests.bot.landing import broken, drci, land, repo
 from tests.bot.stories import (
-    NO_RETRIES,
     ORDER,
     ORDER_ERROR,
     SHAPES,
@@ -27,36 +24,11 @@ from tests.bot.stories import (
 )
 from tests.harness import summary
 
+__all__ = ["drci", "repo"]
+
 BOTH = pytest_log(test_shapes=SHAPES_ERROR, test_order=ORDER_ERROR)
 WORKFLOW = "name: CI\non: [push, pull_request]\njobs:\n"
 JOB = "  {}:\n    runs-on: gpu\n    steps: [{{run: pytest}}]\n"
-
-
-@pytest.fixture
-def drci(start_drci):
-    return start_drci(executors="acme/*=actions")
-
-
-@pytest.fixture
-def repo(github):
-    return repo_with(github, NO_RETRIES + SUITE + '[jobs]\noptional = ["CI / bench"]\n')
-
-
-def land(drci, repo, pull, results=None, **options):
-    """Squashes a pull request into main. Returns the commit."""
-    drci.wait(hours=1)
-    sha = repo.push("main", {"notes.txt": str(pull)}, f"Change the notes (#{pull})")
-    if results:
-        repo.ci(results, **options)
-    return sha
-
-
-def broken(drci, repo):
-    drci.settle()
-    before = len(drci.github.requests)
-    found = broken_on(drci.bot.store.of(repo.id), "main")
-    assert len(drci.github.requests) == before
-    return found
 
 
 def by_test(drci, repo):
@@ -158,118 +130,6 @@ def test_results_of_commits_that_a_forced_push_removed_do_not_count(drci, repo):
     assert broken(drci, repo) == []
     bad = land(drci, repo, 103, {"unit": SHAPES})
     assert broken(drci, repo)[0].origin.first_bad == bad
-
-
-def test_rebased_pull_requests_are_named_whatever_their_messages_say(drci, repo):
-    def rebase(message):
-        pr = opened(drci, repo, {f"{message[0]}.py": ""})
-        commit = repo.commit(pr.tip.files, [repo.tip()], message, pr.author)
-        return pr.number, pr.merge_as(commit, "maintainer")
-
-    land(drci, repo, 100, {"unit": None})
-    (first, before), (second, _) = rebase("Add a test"), rebase("Follow up on the review (#77)")
-    repo.ci({"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert findings(pr)[0]["origin"]["pulls"] == [first, second]
-    repo.ci({"unit": None}, sha=before)
-    drci.settle()
-    assert f"broken on main by #{second}" in summary(pr)
-
-
-def rebased(drci, repo, *messages):
-    """Merges a pull request with a commit for each message. Returns its number."""
-    pr = opened(drci, repo, {f"{len(repo.issues)}.py": ""})
-    for message in messages:
-        pr.push({f"{pr.number}.py": message}, message)
-    drci.wait(hours=1)
-    pr.rebase()
-    return pr.number
-
-
-def test_a_range_that_one_rebased_pull_request_fills_names_it(drci, repo):
-    land(drci, repo, 100, {"unit": None})
-    number = rebased(drci, repo, "Follow up on the review (#77)", "Add a test")
-    repo.ci({"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert f"broken on main by #{number}" in summary(pr)
-    assert findings(pr)[0]["broken_by"] == {"sha": repo.head(), "pull": number}
-    assert findings(pr)[0]["origin"]["pulls"] == [number]
-    assert broken(drci, repo)[0].origin.culprit.pull == number
-
-
-@pytest.mark.parametrize("before", ["a push", "another rebase"])
-def test_a_rebased_pull_request_is_not_named_for_what_landed_before_it(drci, repo, before):
-    land(drci, repo, 100, {"unit": None})
-    if before == "a push":
-        repo.push("main", {"a.py": ""}, "Tidy up")
-    else:
-        rebased(drci, repo, "Tidy up")
-    number = rebased(drci, repo, "Add a test")
-    repo.ci({"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert findings(pr)[0]["broken_by"] is None and number in findings(pr)[0]["origin"]["pulls"]
-
-
-def test_an_earlier_commit_of_a_rebased_pull_request_is_named_by_its_number(drci, repo):
-    land(drci, repo, 100, {"unit": None})
-    number = rebased(drci, repo, "Add a test")
-    first = repo.tip().parents[0].sha
-    repo.ci({"unit": SHAPES}, sha=first)
-    repo.ci({"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert findings(pr)[0]["broken_by"] == {"sha": first, "pull": number}
-
-
-def test_titles_at_both_ends_of_a_rebase_do_not_mislead(drci, repo):
-    land(drci, repo, 100, {"unit": None})
-    pr = opened(drci, repo, title="Fix the loader (#77)")
-    pr.push({"saver.py": ""}, "Fix the saver (#78)")
-    pr.rebase()
-    repo.ci({"unit": SHAPES})
-    held = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert f"broken on main by #{pr.number}" in summary(held)
-
-
-@pytest.mark.parametrize("is_tested", [True, False])
-def test_a_push_that_only_mentions_a_merged_pull_request_does_not_blame_it(drci, repo, is_tested):
-    land(drci, repo, 100, {"unit": None})
-    (innocent := opened(drci, repo)).merge()
-    if is_tested:
-        repo.ci({"unit": None})
-    pushed = repo.push("main", {"a.py": ""}, f"Follow up (#{innocent.number})")
-    repo.ci({"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert findings(pr)[0]["broken_by"] == ({"sha": pushed, "pull": None} if is_tested else None)
-
-
-def test_a_rebased_pull_request_is_not_blamed_past_the_revert_of_an_earlier_commit(drci, repo):
-    land(drci, repo, 100, {"unit": None})
-    rebased(drci, repo, "Add a test")
-    undone = repo.tip().parents[0].sha
-    repo.ci({"unit": SHAPES})
-    repo.push("main", {"a.py": ""}, f"Undo it\n\nThis reverts commit {undone}.")
-    land(drci, repo, 102, {"unit": SHAPES})
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert findings(pr)[0]["broken_by"] is None
-
-
-def test_without_ci_on_main_a_rebased_title_does_not_hide_the_merged_run(drci, repo):
-    failing_pull(repo, None).merge()
-    breaker = opened(drci, repo, {"loader.py": ""})
-    breaker.push({"saver.py": ""}, "Fix the saver (#77)")
-    breaker.ci({"unit": SHAPES})
-    drci.wait(hours=1)
-    breaker.rebase()
-    pr = failing_pull(repo, SHAPES)
-    drci.settle()
-    assert f"broken on main by #{breaker.number}" in summary(pr)
 
 
 def test_a_nightly_failure_is_listed_until_that_job_runs_again(drci, repo):

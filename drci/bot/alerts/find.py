@@ -31,4 +31,5 @@ def _broken(scope: Scope) -> list[Breakage]:
     jobs = [job for each in broken for job in each.jobs]
     if reread(scope, jobs, can_wait=True) != jobs:
         broken = broken_on(scope.data, branch)
-    return [replace(each, origin=with_pulls(scope, branch, each.origin)) for each in broken]
+    origins = with_pulls(scope, branch, [each.origin for each in broken])
+    return [replace(each, origin=origin) for each, origin in zip(broken, origins, strict=True)]

@@ -45,13 +45,13 @@ def with_known_pulls(data: RepoStore, branch: str, origins: Sequence[Origin]) ->
         follows_up = any(each.pull == commit.pull for each in older)
         return None if landed_as not in (None, commit.sha) or follows_up else commit.pull
 
-    def named(suspects: Sequence[Commit]) -> Iterator[Commit]:
-        ends = {each.sha for each in (*suspects[:1], *suspects[-1:])}
-        told = {sha: data.notes.get(LANDED_PULL, (branch, sha)) for sha in ends}
+    def named(origin: Origin) -> Iterator[Commit]:
+        suspects = origin.suspects
+        told = {sha: data.notes.get(LANDED_PULL, (branch, sha)) for sha in origin.ends}
         # A rebase lands the commits of a pull request in a row.
         of_all = told[suspects[0].sha] if len({*told.values()}) == 1 else None
         for place, commit in enumerate(suspects):
             pull = of_all or told.get(commit.sha) or by_itself(commit, suspects[place + 1 :])
             yield replace(commit, pull=pull)
 
-    return [replace(each, suspects=tuple(named(each.suspects))) for each in origins]
+    return [replace(each, suspects=tuple(named(each))) for each in origins]

@@ -32,13 +32,13 @@ def with_origins(
     return tuple(traced.get(each.id, each) for each in findings)
 
 
-def with_pulls(scope: Scope, branch: str, origin: Origin) -> Origin:
-    """Asks GitHub which pull requests landed the range's ends. Their messages can mislead."""
-    if scope.github.api.has_room:
+def with_pulls(scope: Scope, branch: str, origins: Sequence[Origin]) -> list[Origin]:
+    """Asks GitHub which pull requests landed each range's ends. Their messages can mislead."""
+    for origin in origins:
         with suppress(ApiError):
-            for each in (*origin.suspects[:1], *origin.suspects[-1:]):
-                landed_pull(scope, branch, each.sha)
-    return with_known_pulls(scope.data, branch, [origin])[0]
+            for sha in origin.ends if scope.github.api.has_room else ():
+                landed_pull(scope, branch, sha)
+    return with_known_pulls(scope.data, branch, origins)
 
 
 class _Tracer:
@@ -70,7 +70,7 @@ class _Tracer:
         # One that began before the first bad commit was of an earlier breakage.
         elif bisection and rank(bisection.start) <= rank(origin.first_bad):
             report = bisection.ended
-        origin = with_pulls(self._scope, self._branch.name, origin)
+        (origin,) = with_pulls(self._scope, self._branch.name, [origin])
         return replace(finding, broken_since=origin.first_bad, origin=origin, bisect=report)
 
     def _has_learnt_more(self, proof: Job, origin: Origin) -> bool:

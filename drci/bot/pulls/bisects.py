@@ -65,7 +65,7 @@ def _tell_asker(scope: Scope, branch: Branch, bisection: Bisection, report: Bise
     if bisection.start in branch.places:
         flaked = bisect.trail_of(branch, bisection).known_flake
         origin = origin_on(branch, bisection.cause, [bisection.cell], bisection.start, flaked)
-        origin = with_pulls(scope, branch.name, origin or Origin(bisection.start))
+        (origin,) = with_pulls(scope, branch.name, [origin or Origin(bisection.start)])
         values |= values_of_origin(branch.name, origin)
     reply = Reply(ReplyKind.BISECT_ENDED, values)
     answer(scope, bisection.asked_in, crc32(bisection.id.encode()), [reply], bisection.asked_by)

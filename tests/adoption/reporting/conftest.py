@@ -1,9 +1,7 @@
 import pytest
 
 from tests.adoption.reporting.job import Job
-from tests.bot.stories import (
-    open_pull,
-)
+from tests.bot.stories import open_pull
 
 
 @pytest.fixture
