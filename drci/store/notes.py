@@ -67,6 +67,16 @@ class Notes(Rows):
         values = {"at": self._now(), "data": encode(value, note.kind)}
         self._database.write(self._insert({"key": note.key(subject), **values}, values))
 
+    def swap(self, note: Record[T], subject: object, old: T | None, new: T) -> bool:
+        """Of several tasks that have read `old`, only one succeeds."""
+        text = next(iter(self._values("data", key=note.key(subject))), "")
+        if (decode(note.kind, text) if text else None) != old:
+            return False
+        values = {"at": self._now(), "data": encode(new, note.kind)}
+        row = {"key": note.key(subject), **values}
+        self._database.write(self._insert(row, values, self._c.data == text))
+        return self.get(note, subject) == new
+
     def renew(self, keys: Sequence[str]) -> None:
         """Makes retention count from now."""
         for start in range(0, len(keys), KEYS_PER_UPDATE):

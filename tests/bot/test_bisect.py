@@ -368,3 +368,15 @@ def test_each_refusal_says_why(start_drci, drci):
     assert "only a matrix cell" in reply and "#102, #103" in reply
     assert "has not allowed this repository's code to run" in bisect(start_drci(), pr)
     assert running_cells(main.repo) == []
+
+
+def test_of_two_commands_at_once_the_second_does_not_take_over(drci, monkeypatch):
+    main = Main(drci, broken_by=102, commits=3)
+    first, second = main.held_up(), main.held_up()
+    bisect(drci, first)
+    with monkeypatch.context() as patch:
+        # What its task read, just before the first one wrote.
+        patch.setattr("drci.bot.cells.bisect.bisection_of", lambda *_: None)
+        assert "already" in bisect(drci, second)
+    main.finish()
+    assert "The bisect is done" in replies(first)[-1]

@@ -33,7 +33,7 @@ def begin_by_itself(scope: Scope, branch: str, findings: Iterable[Finding]) -> d
             continue
         name, earlier = f"{failed.key}:{cause}", bisection_of(scope, branch, cause)
         if not earlier or (earlier.ended and earlier.id != name):
-            begin(scope, Bisection(name, branch, cause, failed.name, failed.sha))
+            begin(scope, Bisection(name, branch, cause, failed.name, failed.sha), earlier)
             begun[cause] = failed.name
     return begun
 
@@ -52,8 +52,9 @@ def _price(job: Job) -> tuple[float, float, str]:
     return job.gpu_minutes, took.total_seconds() if took else 0, job.name
 
 
-def begin(scope: Scope, bisection: Bisection) -> None:
-    scope.data.notes.put(BISECTION, bisection.subject, bisection)
+def begin(scope: Scope, bisection: Bisection, earlier: Bisection | None) -> bool:
+    """False if another pull request's task has begun one since `earlier` was read."""
+    return scope.data.notes.swap(BISECTION, bisection.subject, earlier, bisection)
 
 
 def bisection_of(scope: Scope, branch: str, cause: str) -> Bisection | None:

@@ -25,7 +25,7 @@ def bisect(request: Request, typed: str) -> None:
     name, earlier = f"{request.name}:{cause}", search.bisection_of(scope, branch, cause)
     if earlier and earlier.id == name:
         return
-    if earlier and not earlier.ended:
-        raise refusal(ReplyKind.ALREADY_BISECTING)
     asker = request.pull.number, request.user
-    search.begin(scope, Bisection(name, branch, cause, failed.name, failed.sha, *asker))
+    wanted = Bisection(name, branch, cause, failed.name, failed.sha, *asker)
+    if (earlier and not earlier.ended) or not search.begin(scope, wanted, earlier):
+        raise refusal(ReplyKind.ALREADY_BISECTING)
